@@ -1,0 +1,55 @@
+/* A borrowed run of bytes. Names stay inside the request's body, so they are not NUL-terminated or trusted as UTF-8. */
+#ifndef SHAPED_BASE_TEXT_H
+#define SHAPED_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+struct text {
+    const char *bytes;
+    size_t length;
+};
+
+static inline struct text text_of(const char *string)
+{
+    return (struct text){string, strlen(string)};
+}
+
+static inline bool text_equal(struct text a, struct text b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
+}
+
+static inline bool text_is(struct text text, const char *string)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (string[i] != text.bytes[i] || !string[i])
+            return false;
+    return !string[text.length];
+}
+
+/* Without the white space at both ends. */
+struct text text_trim(struct text text);
+
+/* Removes the part before the first `separator` from `rest`, with the separator, and returns that part. */
+struct text text_split(struct text *rest, char separator);
+
+/* Reads a whole decimal integer. False if there is anything else, or it is past int64. */
+bool text_to_int(struct text text, int64_t *number);
+
+/* Decodes the character at the start of non-empty `text`. Returns its length in bytes, or 0 if it is not UTF-8. */
+size_t text_decode(struct text text, uint32_t *code_point);
+
+/* Finds the candidate that a misspelt word most likely meant: set `word`, offer each candidate, then read `best`. */
+struct suggestion {
+    struct text word;
+    struct text best; /* empty while nothing is near */
+    size_t distance;
+};
+void suggestion_offer(struct suggestion *suggestion, struct text candidate);
+
+#endif

@@ -1,0 +1,15 @@
+/* Readers: from a request's bytes to a linked model in `arena`, which may borrow from the body.
+ * What cannot be read is refused through the arena's guard. */
+#ifndef SHAPED_FORMAT_READ_H
+#define SHAPED_FORMAT_READ_H
+
+#include "graph/analysis.h"
+#include "graph/graph.h"
+
+/* The body of /infer, as JSON or ONNX. */
+const struct graph_model *read_graph(struct arena *arena, struct text body);
+
+/* The query string's pairs. */
+struct options read_options(struct arena *arena, const struct shaped_option *pairs, size_t count);
+
+#endif

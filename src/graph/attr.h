@@ -1,0 +1,128 @@
+/* Attributes of ops and options of blocks: the values that a model holds, and the table entries that check them. */
+#ifndef SHAPED_GRAPH_ATTR_H
+#define SHAPED_GRAPH_ATTR_H
+
+#include "shape/rule.h"
+
+enum __attribute__((packed)) value_kind {
+    VALUE_NULL,
+    VALUE_BOOL,
+    VALUE_INT, /* also a JSON real that is whole; saturated at the ends of int64 */
+    VALUE_REAL,
+    VALUE_STRING,
+    VALUE_LIST,
+    VALUE_TENSOR, /* also a type: a tensor without contents */
+    VALUE_GRAPH,
+    VALUE_REFERENCE, /* in a function's body: the caller's attribute named `string` */
+};
+
+struct attr_value {
+    union {
+        int64_t integer; /* VALUE_INT and VALUE_BOOL */
+        double real;
+        struct text string;
+        struct {
+            const struct attr_value *items;
+            size_t count;
+        } list;
+        const struct tensor *tensor;
+        struct graph *graph;
+    };
+    enum value_kind kind;
+};
+
+struct attr {
+    struct text name;
+    struct attr_value value;
+};
+
+/* A list type takes a lone item as a list of one. Number types take a number spelt as a string, and booleans. */
+enum __attribute__((packed)) attr_type {
+    ATTR_ANY, /* the rule checks it */
+    ATTR_INT,
+    ATTR_INTS,
+    ATTR_DIM,
+    ATTR_DIMS, /* integers or dimension expressions */
+    ATTR_BOOL, /* or an integer */
+    ATTR_REAL,
+    ATTR_REALS, /* also "inf", "-inf" and "nan" */
+    ATTR_STRING,
+    ATTR_STRINGS,
+    ATTR_DTYPE, /* a name, or ONNX's code */
+    ATTR_TENSOR,
+    ATTR_GRAPH,
+};
+
+struct attr_def {
+    const char *name;
+    enum attr_type type;
+    /* The default as the reference prints it: "1", "NOTSET", or words such as "all". NULL if there is none.
+     * A scalar getter reads it when the attribute is missing. */
+    const char *fallback;
+    bool required;
+    uint8_t since, until; /* the opsets that have it: `since` on, and before `until`; 0 is no bound */
+    const char *choices;  /* of a string: "constant|reflect|edge" */
+    const char *alias;
+};
+
+/* A table's list of attr_def. */
+#define ATTRS(...)                                                                                                     \
+    .attrs = (const struct attr_def[])                                                                                 \
+    {                                                                                                                  \
+        __VA_ARGS__,                                                                                                   \
+        {                                                                                                              \
+            0                                                                                                          \
+        }                                                                                                              \
+    }
+
+/* Given attributes beside their definitions. */
+struct attrs {
+    const struct attr *given;
+    size_t count;
+    const struct attr_def *defs; /* ends with a NULL name; may be NULL */
+    struct rule *rule;
+};
+
+struct int_list {
+    const int64_t *items;
+    size_t count;
+    bool given;
+};
+
+struct dim_list {
+    const dim *items;
+    size_t count;
+    bool given;
+};
+
+const char *attr_type_name(enum attr_type type);
+
+/* Faults an unknown, repeated, missing or mistyped one; `noun` is "attribute" or "option". A null counts as missing.
+ * The getters below rely on it. */
+bool attrs_check(const struct attrs *attrs, int opset, const char *noun);
+
+/* NULL if it is not given. */
+const struct attr_value *attr_find(const struct attrs *attrs, const char *name);
+
+/* The value given, else the definition's fallback, else zero. */
+int64_t attr_int(const struct attrs *attrs, const char *name);
+dim attr_dim(const struct attrs *attrs, const char *name);
+bool attr_bool(const struct attrs *attrs, const char *name);
+double attr_real(const struct attrs *attrs, const char *name);
+struct text attr_string(const struct attrs *attrs, const char *name);
+enum dtype attr_dtype(const struct attrs *attrs, const char *name);
+/* The place of its value among the definition's `choices`, or -1. */
+int attr_choice(const struct attrs *attrs, const char *name);
+
+/* Empty, and not `given`, when missing. */
+struct int_list attr_ints(const struct attrs *attrs, const char *name);
+struct dim_list attr_dims(const struct attrs *attrs, const char *name);
+
+/* The items of a list, or a lone value as a list of one; none for NULL. */
+const struct attr_value *value_items(const struct attr_value *value, size_t *count);
+/* For ATTR_ANY and the items of lists. Each is false if the value is not of that type. */
+bool value_to_int(const struct attr_value *value, int64_t *number);
+bool value_to_real(const struct attr_value *value, double *number);
+bool value_to_dim(struct dim_scope *scope, const struct attr_value *value, dim *size);
+
+#endif

@@ -1,0 +1,96 @@
+/* A decoded graph. A reader fills in what the body says, graph_link adds the rest, and then it never changes.
+ * Sizes that the body spells as text are placeholders (dim/symbols.h), and `null` sizes are dim_unknown(). */
+#ifndef SHAPED_GRAPH_GRAPH_H
+#define SHAPED_GRAPH_GRAPH_H
+
+#include "graph/attr.h"
+
+#define SLOT_NONE UINT32_MAX            /* a skipped optional port */
+#define SLOT_UNDEFINED (UINT32_MAX - 1) /* a name that nothing defines */
+#define NO_NODE UINT32_MAX
+
+/* A use or a definition of a name. Every value of a model, in any subgraph, has its own slot. */
+struct port {
+    struct text name; /* empty to skip an optional input or output */
+    uint32_t slot;    /* linked */
+};
+
+/* What the body says a node's output is: trusted after an unknown op, else checked. */
+struct declaration {
+    struct tensor tensor; /* by its name; DTYPE_UNKNOWN if it gives none */
+    bool advisory;        /* from an ONNX file, where a stale one is only a warning */
+};
+
+struct node {
+    struct text name; /* linking makes an empty one the first output's */
+    struct text op, domain;
+    struct port *inputs, *outputs;
+    const struct attr *attrs;
+    uint32_t input_count, output_count, attr_count;
+    /* Linked. */
+    enum fault_code link_fault; /* FAULT_UNDEFINED, FAULT_DUPLICATE or FAULT_CYCLE */
+    const struct op_binding *binding;
+    const struct node_links *links; /* NULL for most nodes */
+};
+
+/* What a node's op name means in this model. */
+struct op_binding {
+    const struct op_def *def; /* NULL for a function or an unknown op */
+    const struct function *function;
+    int opset; /* of its domain */
+};
+
+struct node_links {
+    const struct port *captures; /* the values of enclosing graphs that its subgraphs read */
+    uint32_t capture_count;
+    struct text culprit; /* the name that `link_fault` is about, or the cycle spelt out */
+};
+
+struct graph {
+    struct tensor *inputs, *constants;
+    struct node *nodes;
+    struct port *outputs;
+    struct declaration *declarations;
+    uint32_t input_count, constant_count, node_count, output_count, declaration_count;
+    /* Linked. */
+    const uint32_t *order; /* node indices, producers first; NULL if they are already so */
+    struct text duplicate; /* an input or a constant that is defined twice */
+};
+
+struct opset {
+    struct text domain; /* empty for ONNX's own */
+    int64_t version;
+};
+
+/* An ONNX model-local function. Its body's inputs have only names. */
+struct function {
+    struct text name, domain; /* with an overload, `name` and the callers' `op` are "name:overload" */
+    struct graph body;
+    const struct attr *defaults;
+    uint32_t default_count;
+    const struct opset *opsets;
+    uint32_t opset_count;
+};
+
+struct slot_info {
+    const struct declaration *declaration; /* or NULL */
+    uint32_t producer;                     /* the node's index in its own graph, or NO_NODE */
+};
+
+struct graph_model {
+    struct graph graph;
+    const struct opset *opsets; /* a domain that is not listed has its newest */
+    uint32_t opset_count;
+    struct function *functions;
+    uint32_t function_count;
+    bool nd4j_rules;
+    /* Linked. */
+    const struct op_catalog *catalog;
+    const struct slot_info *slots;
+    uint32_t slot_count;
+};
+
+/* Resolves names and ops and orders the nodes. Faults are noted on the nodes, for the walk to report. */
+void graph_link(struct graph_model *model, const struct op_catalog *catalog, struct arena *arena);
+
+#endif

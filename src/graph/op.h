@@ -1,0 +1,137 @@
+/* An op's table row, and what its rule is called with. The row drives dispatch, the checks of arity, attributes and
+ * dtypes, GET /ops and the reference in docs/. */
+#ifndef SHAPED_GRAPH_OP_H
+#define SHAPED_GRAPH_OP_H
+
+#include "graph/graph.h"
+
+enum { OPSET_NEWEST = 255 };
+
+enum port_flags {
+    PORT_OPTIONAL = 1,
+    PORT_VARIADIC = 2,  /* the last port: one or more, or with PORT_OPTIONAL any number */
+    PORT_SAME = 4,      /* all inputs with this flag have one dtype */
+    PORT_SAME_2 = 8,    /* a second such group */
+    PORT_SEQUENCE = 16, /* takes a sequence in place of a tensor */
+    PORT_ANY_KIND = 32, /* takes a tensor, a sequence, an optional or a map */
+    PORT_ANY_RANK = 64, /* the rule copes with an unknown rank here */
+};
+
+struct input_def {
+    const char *name;
+    dtype_set types; /* 0 for any */
+    uint8_t flags;
+    uint8_t since; /* the first opset that has this optional input */
+};
+
+struct output_def {
+    const char *name;
+    enum dtype dtype; /* DTYPE_UNKNOWN takes that of input `like` */
+    uint8_t flags;    /* PORT_OPTIONAL and PORT_VARIADIC, for the reference; a node may always name fewer */
+    uint8_t like;
+};
+
+#define INPUTS(...)                                                                                                    \
+    .inputs = (const struct input_def[])                                                                               \
+    {                                                                                                                  \
+        __VA_ARGS__,                                                                                                   \
+        {                                                                                                              \
+            0                                                                                                          \
+        }                                                                                                              \
+    }
+#define OUTPUTS(...)                                                                                                   \
+    .outputs = (const struct output_def[])                                                                             \
+    {                                                                                                                  \
+        __VA_ARGS__,                                                                                                   \
+        {                                                                                                              \
+            0                                                                                                          \
+        }                                                                                                              \
+    }
+
+struct op_call;
+
+struct op_def {
+    const char *name;    /* NULL ends a table */
+    const char *aliases; /* "sum|total" */
+    uint8_t since;       /* the first opset of this row, which holds until a row of the same name has a later one */
+    uint8_t removed;     /* the first opset without the op, or 0 */
+    int variant;         /* for a rule that serves several rows */
+    const char *summary; /* one line on the result, for the reference */
+    const struct input_def *inputs;   /* NULL for none */
+    const struct output_def *outputs; /* NULL for one, with the first input's dtype */
+    const struct attr_def *attrs;
+    /* Optional. Sets the outputs' dtypes where the table cannot. It runs even when a rank is unknown. */
+    bool (*prepare)(struct op_call *call);
+    /* Is not called, and the outputs' ranks stay unknown, if an input without PORT_ANY_RANK has an unknown rank. */
+    bool (*infer)(struct op_call *call);
+};
+
+struct op_family {
+    const char *title; /* "Convolutions and pools" */
+    const struct op_def *ops;
+};
+
+struct op_domain {
+    const char *name; /* "" for ONNX's own, and for the native ops */
+    bool native;
+    const struct op_family *const *families; /* ends with NULL */
+};
+
+struct op_catalog {
+    const struct op_domain *domains;
+    size_t domain_count;
+};
+
+/* The row in force at that opset, or NULL. */
+const struct op_def *op_find(const struct op_catalog *catalog, struct text domain, struct text name, int opset);
+
+struct op_call {
+    struct rule *rule;
+    struct dim_scope *scope;
+    struct arena *arena;
+    const struct op_def *def;
+    const struct node *node;
+    struct walk *walk;
+    struct attrs attrs;
+    int opset;
+    bool nd4j_rules;
+    const struct tensor *const *inputs; /* NULL where the node skips one */
+    size_t input_count;
+    /* One for each that the node names, and at least one for each entry of the row. Each starts with the row's dtype,
+     * the first input's order and an unknown rank. A dim_unknown() left in a shape becomes a generated symbol. */
+    struct tensor *outputs;
+    size_t output_count; /* the number that the node names */
+};
+
+/* NULL if the node does not give it. */
+static inline const struct tensor *op_input(const struct op_call *call, size_t index)
+{
+    return index < call->input_count ? call->inputs[index] : NULL;
+}
+
+/* For a variadic op that makes `count` results: makes room for them, and faults a node that names more. */
+bool op_make_outputs(struct op_call *call, size_t count);
+
+/* An integer input, read flat. Elements that are not known are dim_unknown(). False if even their number is not known,
+ * or it is past MAX_VALUES; that is no fault. A missing input is true, and not `given`. */
+bool op_input_dims(struct op_call *call, size_t index, struct dim_list *list);
+/* The same for elements that are sizes as they stand. Unknown ones become generated symbols, and later readers of that
+ * tensor get the same ones. */
+bool op_input_sizes(struct op_call *call, size_t index, struct dim_list *list);
+/* The same where only numbers will do, such as axes. False unless all are known. */
+bool op_input_ints(struct op_call *call, size_t index, struct int_list *list);
+
+/* A model's tensor, such as an attribute's, with its placeholders resolved. Unknown dims stay unknown. */
+const struct tensor *op_resolve_tensor(struct op_call *call, const struct tensor *tensor);
+
+/* Warns that the node's rule could not be checked in full, so the constraints may be too weak. Takes rule_format's. */
+void op_warn_unchecked(struct op_call *call, const char *format, ...);
+
+/* Infers the graph in the attribute `name`. `inputs` has one tensor for each input of that graph; `outputs` gets one
+ * for each of its outputs. On a fault inside, it is false and the fault names the inner node. May be called again. */
+bool op_walk_subgraph(struct op_call *call, const char *name, const struct tensor *inputs, struct tensor *outputs);
+
+/* The rule of an op whose first output has its first input's shape. */
+bool infer_same_shape(struct op_call *call);
+
+#endif

@@ -1,0 +1,9 @@
+/* Every op that the service knows. */
+#ifndef SHAPED_OPS_CATALOG_H
+#define SHAPED_OPS_CATALOG_H
+
+#include "graph/op.h"
+
+extern const struct op_catalog op_catalog;
+
+#endif

@@ -1,0 +1,51 @@
+/* Elementwise arithmetic on known contents. Each is called once `out` has its shape and dtype, and leaves it without
+ * contents where they cannot be known exactly. */
+#ifndef SHAPED_SHAPE_ARITHMETIC_H
+#define SHAPED_SHAPE_ARITHMETIC_H
+
+#include "shape/rule.h"
+
+enum arithmetic {
+    ARITH_NONE,
+    ARITH_ADD,
+    ARITH_SUB,
+    ARITH_MUL,
+    ARITH_DIV, /* integers round towards zero */
+    ARITH_FLOOR_DIV,
+    ARITH_FLOOR_MOD,
+    ARITH_TRUNC_MOD,
+    ARITH_POW,
+    ARITH_MIN,
+    ARITH_MAX,
+    ARITH_EQUAL,
+    ARITH_UNEQUAL,
+    ARITH_LESS,
+    ARITH_AT_MOST,
+    ARITH_GREATER,
+    ARITH_AT_LEAST,
+    ARITH_AND,
+    ARITH_OR,
+    ARITH_XOR,
+    /* Of one operand. */
+    ARITH_NEG,
+    ARITH_ABS,
+    ARITH_SIGN,
+    ARITH_NOT,
+    ARITH_FLOOR,
+    ARITH_CEIL,
+    ARITH_ROUND,
+    ARITH_SQRT,
+    ARITH_RECIPROCAL,
+    ARITH_RELU,
+};
+
+void contents_unary(struct rule *rule, enum arithmetic op, const struct tensor *x, struct tensor *out);
+void contents_binary(struct rule *rule, enum arithmetic op, const struct tensor *a, const struct tensor *b,
+                     struct tensor *out);
+void contents_cast(struct rule *rule, const struct tensor *x, struct tensor *out);
+void contents_where(struct rule *rule, const struct tensor *condition, const struct tensor *a, const struct tensor *b,
+                    struct tensor *out);
+/* Folds the axes in `mask` with ARITH_ADD, ARITH_MUL, ARITH_MIN or ARITH_MAX. */
+void contents_reduce(struct rule *rule, enum arithmetic op, const struct tensor *x, uint64_t mask, struct tensor *out);
+
+#endif

@@ -1,0 +1,20 @@
+/* Matrix and tensor products. Each adds its FLOPs to the rule. */
+#ifndef SHAPED_SHAPE_PRODUCT_H
+#define SHAPED_SHAPE_PRODUCT_H
+
+#include "shape/rule.h"
+
+enum matmul_flags {
+    MATMUL_TRANSPOSE_A = 1, /* swaps the last two axes; nothing below rank 2 */
+    MATMUL_TRANSPOSE_B = 2,
+    MATMUL_EQUAL_BATCH = 4, /* batch axes must be the same, where they would broadcast */
+};
+
+/* NumPy's matmul. */
+bool shape_matmul(struct rule *rule, const struct tensor *a, const struct tensor *b, unsigned flags,
+                  struct tensor *out);
+/* NumPy's einsum. */
+bool shape_einsum(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
+                  struct tensor *out);
+
+#endif

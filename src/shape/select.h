@@ -1,0 +1,29 @@
+/* Rules that pick elements out, or count them off. Contents are carried over. */
+#ifndef SHAPED_SHAPE_SELECT_H
+#define SHAPED_SHAPE_SELECT_H
+
+#include "shape/rule.h"
+
+/* NumPy's start:end:step on one axis. Bounds are clamped; INT64_MIN and INT64_MAX leave one open. */
+struct slice {
+    int axis; /* from 0 */
+    dim start, end, step;
+};
+
+/* Each axis at most once. A step of 0 is a fault. */
+bool shape_slice(struct rule *rule, const struct tensor *x, const struct slice *slices, size_t count,
+                 struct tensor *out);
+/* Known indices must lie from -size to size - 1. */
+bool shape_gather(struct rule *rule, const struct tensor *x, const struct tensor *indices, int64_t axis,
+                  struct tensor *out);
+bool shape_gather_nd(struct rule *rule, const struct tensor *x, const struct tensor *indices, int64_t batch_dims,
+                     struct tensor *out);
+/* x's shape with `k`, which must fit, at `axis`. */
+bool shape_top_k(struct rule *rule, const struct tensor *x, int64_t axis, dim k, struct tensor *out);
+/* Inserts `depth` at that axis of the result. */
+bool shape_one_hot(struct rule *rule, const struct tensor *indices, dim depth, int64_t axis, struct tensor *out);
+/* The three are tensors of one element, integer or real, whose contents may be unknown. `out` has its dtype. */
+bool shape_range(struct rule *rule, const struct tensor *start, const struct tensor *limit, const struct tensor *delta,
+                 struct tensor *out);
+
+#endif

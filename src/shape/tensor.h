@@ -1,0 +1,118 @@
+/* What is known of one value in a model. Its arrays are immutable and shared between tensors. */
+#ifndef SHAPED_SHAPE_TENSOR_H
+#define SHAPED_SHAPE_TENSOR_H
+
+#include "dim/dim.h"
+#include "shape/dtype.h"
+
+enum {
+    RANK_UNKNOWN = -1,
+    MAX_RANK = SHAPED_MAX_RANK, /* holds for every input of a rule, so `dim scratch[MAX_RANK]` is safe */
+    MAX_VALUES = 2 * MAX_RANK,  /* larger tensors carry no contents; this many fits the pads of any tensor */
+};
+
+enum __attribute__((packed)) tensor_kind { KIND_TENSOR, KIND_SEQUENCE, KIND_OPTIONAL, KIND_MAP };
+
+/* A floating-point element: `number`, unless `formula` says how it follows from sizes (shape/real.h). */
+struct real {
+    double number;
+    const struct real_formula *formula;
+};
+
+enum __attribute__((packed)) contents_kind {
+    CONTENTS_NONE,
+    CONTENTS_INTS, /* integers and booleans; an element may be dim_unknown() */
+    CONTENTS_REALS,
+    CONTENTS_STRINGS,
+    CONTENTS_EXTENT, /* the elements are not listed, but the extremes are known */
+};
+
+/* The least and greatest element of an integer tensor, if it has any. Both occur in it. */
+struct extent {
+    dim least, greatest;
+};
+
+struct tensor {
+    struct text name; /* the user's, for messages */
+    const dim *dims;
+    union { /* flat and row-major, by `contents`; a listed tensor's dims are all numbers */
+        const dim *ints;
+        const struct real *reals;
+        const struct text *strings;
+        const struct extent *extent;
+        const struct collection *collection; /* for every kind but KIND_TENSOR */
+    };
+    uint32_t value_count; /* the number of listed elements */
+    uint32_t slot;        /* which of the model's values this is, to trace a size to its origin */
+    int rank;
+    enum dtype dtype;
+    enum tensor_kind kind;
+    enum contents_kind contents;
+    bool fortran_order : 1;
+    bool empty : 1;      /* ND4J's rank-0 array with no element */
+    bool unresolved : 1; /* in a model only: it, or an item, holds a placeholder, or a dim that is unknown */
+};
+
+/* A sequence's own dtype, rank and dims are those that all its items share, with dim_unknown() where they differ.
+ * An optional or a map has one item, and an unknown dtype and rank of its own. */
+struct collection {
+    const struct tensor *items; /* NULL for a sequence whose items are not listed */
+    size_t item_count;
+    dim length; /* a sequence's length; 1 or 0 for an optional that is known to be full or empty; else unknown */
+    enum dtype key_dtype; /* of a map */
+};
+
+/* Gives `tensor` a new shape, for the caller to fill in. A rank past MAX_RANK refuses the request. */
+dim *tensor_new_shape(struct arena *arena, struct tensor *tensor, int64_t rank);
+/* Gives it a copy of `dims`. */
+void tensor_set_shape(struct arena *arena, struct tensor *tensor, const dim *dims, int64_t rank);
+
+static inline void tensor_share_shape(struct tensor *tensor, const struct tensor *source)
+{
+    tensor->rank = source->rank;
+    tensor->dims = source->dims;
+}
+
+/* For a result that has the same elements in the same order. */
+static inline void tensor_share_contents(struct tensor *tensor, const struct tensor *source)
+{
+    tensor->contents = source->contents;
+    tensor->ints = source->ints;
+    tensor->value_count = source->value_count;
+}
+
+/* Makes it the same value as `source` in all but its name and slot. */
+static inline void tensor_assign(struct tensor *tensor, const struct tensor *source)
+{
+    struct tensor copy = *source;
+    copy.name = tensor->name;
+    copy.slot = tensor->slot;
+    *tensor = copy;
+}
+
+/* Gives it `count` integer elements, for the caller to fill in. */
+dim *tensor_new_ints(struct arena *arena, struct tensor *tensor, size_t count);
+/* Makes it a vector, or a scalar, that holds a copy of these. */
+void tensor_set_vector(struct arena *arena, struct tensor *tensor, const dim *items, size_t count);
+void tensor_set_scalar(struct arena *arena, struct tensor *tensor, dim item);
+
+/* NULL unless its elements are listed as integers. */
+static inline const dim *tensor_ints(const struct tensor *tensor)
+{
+    return tensor->contents == CONTENTS_INTS ? tensor->ints : NULL;
+}
+
+/* The size of an axis that exists; a negative one counts from the end. */
+static inline dim tensor_dim(const struct tensor *tensor, int axis)
+{
+    return tensor->dims[axis < 0 ? axis + tensor->rank : axis];
+}
+
+dim tensor_element_count(struct dim_scope *scope, const struct tensor *tensor);
+
+/* `[batch, 3]` */
+void dims_print(struct dim_scope *scope, const dim *dims, size_t count, struct buffer *out);
+/* Its shape, or what else it is: `[batch, 3]`, `[...]` for an unknown rank, `sequence of [3]`. */
+void tensor_print_shape(struct dim_scope *scope, const struct tensor *tensor, struct buffer *out);
+
+#endif
