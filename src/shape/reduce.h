@@ -1,3 +1,4 @@
+/* Reductions over a set of axes, a bit each. */
 #ifndef SHAPED_SHAPE_REDUCE_H
 #define SHAPED_SHAPE_REDUCE_H
 

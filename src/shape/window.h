@@ -23,7 +23,13 @@ struct window {
 bool shape_window(struct rule *rule, const struct tensor *x, const struct window *window, dim channels,
                   struct tensor *out);
 
-/* Where a layout of weights keeps its channels. Its other axes are the kernel. */
+/* x has a batch axis, a channel axis and `spatial_rank` others. Hints at a missing one. Passes an unknown rank. */
+bool require_image_rank(struct rule *rule, const struct tensor *x, int spatial_rank);
+
+/* After x's channels failed to be `channels`: hints at the other layout if that would fit, and says whether it did. */
+bool hint_other_layout(struct rule *rule, const struct tensor *x, dim channels, bool channels_last);
+
+/* Where a layout of weights keeps its channels; negative counts from the end. Its other axes are the kernel. */
 struct weight_layout {
     int input_axis;  /* holds x's channels, divided by the groups unless transposed */
     int output_axis; /* holds the filters, divided by the groups if transposed */

@@ -1,0 +1,3 @@
+#include "graph/op.h"
+
+const struct op_family *const microsoft_families[] = {NULL};

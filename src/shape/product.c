@@ -1,0 +1,103 @@
+#include "shape/product.h"
+
+#include "shape/broadcast.h"
+
+/* An operand of matmul, seen as a stack of matrices. */
+struct factor {
+    const struct tensor *tensor;
+    int inner; /* the axis that is summed over */
+    int outer; /* the axis that the result keeps, or -1 for a vector */
+};
+
+static struct factor factor_of(const struct tensor *x, bool inner_last)
+{
+    if (x->rank == 1)
+        return (struct factor){x, 0, -1};
+    return (struct factor){x, x->rank - (inner_last ? 1 : 2), x->rank - (inner_last ? 2 : 1)};
+}
+
+static bool fits_transposed(struct rule *rule, struct factor factor, dim inner_size)
+{
+    return factor.outer >= 0 && dim_equal(rule->scope, factor.tensor->dims[factor.outer], inner_size) == YES;
+}
+
+static bool hint_inner_sizes(struct rule *rule, struct factor a, struct factor b)
+{
+    dim a_inner = a.tensor->dims[a.inner], b_inner = b.tensor->dims[b.inner];
+    int rank = b.tensor->rank;
+    dim *wanted = arena_copy(rule->arena, b.tensor->dims, (size_t)rank * sizeof(dim));
+    wanted[b.inner] = a_inner;
+    if (fits_transposed(rule, b, a_inner)) {
+        wanted[b.outer] = b_inner;
+        return rule_hint(rule, "transpose %N, to %S", b.tensor, wanted, rank);
+    }
+    if (fits_transposed(rule, a, b_inner))
+        return rule_hint(rule, "transpose %N, or give %N the shape %S", a.tensor, b.tensor, wanted, rank);
+    if (a.tensor->rank > 2 && rank == 2 &&
+        dim_equal(rule->scope, dim_product(rule->scope, a.tensor->dims + 1, (size_t)a.tensor->rank - 1), b_inner) ==
+            YES)
+        return rule_hint(rule, "flatten %N, to %S", a.tensor, DIMS(a.tensor->dims[0], b_inner));
+    return rule_hint(rule, "give %N the shape %S", b.tensor, wanted, rank);
+}
+
+static int batch_rank(const struct tensor *x)
+{
+    return x->rank > 2 ? x->rank - 2 : 0;
+}
+
+static bool require_equal_batch(struct rule *rule, const struct tensor *a, const struct tensor *b)
+{
+    if (batch_rank(a) != batch_rank(b))
+        return rule_fail(rule, FAULT_RANK, "%T and %T must have the same number of batch axes", a, b);
+    for (int axis = 0; axis < batch_rank(a); axis++)
+        if (!require_same_size(rule, a, axis, b, axis))
+            return false;
+    return true;
+}
+
+bool shape_matmul(struct rule *rule, const struct tensor *a, const struct tensor *b, unsigned flags, struct tensor *out)
+{
+    if (a->rank == 0 || b->rank == 0)
+        return rule_fail(rule, FAULT_RANK, "%T is a scalar, but needs at least 1 axis", a->rank == 0 ? a : b);
+    struct factor left = factor_of(a, !(flags & MATMUL_TRANSPOSE_A));
+    struct factor right = factor_of(b, flags & MATMUL_TRANSPOSE_B);
+    if (!require_same_size(rule, a, left.inner, b, right.inner))
+        return hint_inner_sizes(rule, left, right);
+    if ((flags & MATMUL_EQUAL_BATCH) && !require_equal_batch(rule, a, b))
+        return false;
+
+    dim dims[MAX_RANK + 2];
+    int rank = batch_rank(a);
+    if (b->rank <= 2)
+        memcpy(dims, a->dims, (size_t)rank * sizeof(dim));
+    else if (!shape_broadcast_leading(rule, a, a->rank - rank, b, 2, dims, &rank))
+        return false;
+    if (left.outer >= 0)
+        dims[rank++] = a->dims[left.outer];
+    if (right.outer >= 0)
+        dims[rank++] = b->dims[right.outer];
+    if (rule->counts_flops)
+        rule_add_flops(rule, DIMS(dim_of(2), a->dims[left.inner], dim_product(rule->scope, dims, (size_t)rank)));
+    tensor_set_shape(rule->arena, out, dims, rank);
+    return true;
+}
+
+void add_dense_flops(struct rule *rule, const struct tensor *x, dim units)
+{
+    if (rule->counts_flops)
+        rule_add_flops(rule, DIMS(dim_of(2), tensor_element_count(rule->scope, x), units));
+}
+
+void add_attention_flops(struct rule *rule, const struct attention_sizes *sizes)
+{
+    if (rule->counts_flops)
+        rule_add_flops(rule, DIMS(dim_of(2), sizes->batch, sizes->heads, sizes->queries, sizes->keys,
+                                  dim_add(rule->scope, sizes->key_size, sizes->value_size)));
+}
+
+void add_recurrent_flops(struct rule *rule, const struct recurrent_sizes *sizes)
+{
+    if (rule->counts_flops)
+        rule_add_flops(rule, DIMS(dim_of(2 * sizes->directions * sizes->gates), sizes->steps, sizes->batch,
+                                  sizes->state, dim_add(rule->scope, sizes->features, sizes->state)));
+}

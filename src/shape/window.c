@@ -1,0 +1,179 @@
+#include "shape/window.h"
+
+static int channel_axis(const struct tensor *x, bool channels_last)
+{
+    return channels_last ? x->rank - 1 : 1;
+}
+
+static int first_spatial_axis(const struct window *window)
+{
+    return window->channels_last ? 1 : 2;
+}
+
+bool require_image_rank(struct rule *rule, const struct tensor *x, int spatial_rank)
+{
+    if (require_rank(rule, x, spatial_rank + 2))
+        return true;
+    if (x->rank != spatial_rank + 1)
+        return false;
+    dim batched[MAX_RANK + 1] = {dim_of(1)};
+    memcpy(batched + 1, x->dims, (size_t)x->rank * sizeof(dim));
+    return rule_hint(rule, "if %N lacks its batch axis, give it the shape %S", x, batched, x->rank + 1);
+}
+
+bool hint_other_layout(struct rule *rule, const struct tensor *x, dim channels, bool channels_last)
+{
+    if (x->rank < 3 || dim_equal(rule->scope, x->dims[channel_axis(x, !channels_last)], channels) != YES)
+        return false;
+    dim moved[MAX_RANK] = {x->dims[0]};
+    memcpy(moved + (channels_last ? 1 : 2), x->dims + (channels_last ? 2 : 1), (size_t)(x->rank - 2) * sizeof(dim));
+    moved[channel_axis(x, channels_last)] = channels;
+    rule_hint(rule, "%N seems to have its channels %s: transpose it to %S", x, channels_last ? "first" : "last", moved,
+              x->rank);
+    return true;
+}
+
+static bool require_positive(struct rule *rule, dim size, const char *what)
+{
+    return (dim_is_number(size) && size.offset >= 1) || require_at_least(rule, size, 1, what);
+}
+
+static bool check_axis(struct rule *rule, const struct window_axis *axis)
+{
+    return require_positive(rule, axis->kernel, "the kernel's size") &&
+           require_positive(rule, axis->stride, "a stride") && require_positive(rule, axis->dilation, "a dilation");
+}
+
+/* The distance from a window's first element to its last. */
+static dim reach(struct dim_scope *scope, const struct window_axis *axis)
+{
+    return dim_mul(scope, dim_add_int(scope, axis->kernel, -1), axis->dilation);
+}
+
+static dim slid_size(struct dim_scope *scope, dim size, const struct window *window, const struct window_axis *axis)
+{
+    if (window->same)
+        return dim_ceil_div(scope, size, axis->stride);
+    /* How far past the input's last element a window may start. */
+    dim overhang = dim_sub(scope, axis->pad_after, reach(scope, axis));
+    dim round_up = dim_add_int(scope, axis->stride, -1);
+    if (window->ceil_mode)
+        overhang = dim_min(scope, dim_add(scope, overhang, round_up), dim_of(0));
+    dim slack = dim_add(scope, dim_add(scope, axis->pad_before, overhang), round_up);
+    return dim_div(scope, dim_add(scope, size, slack), axis->stride);
+}
+
+static dim transposed_size(struct dim_scope *scope, dim size, const struct window *window,
+                           const struct window_axis *axis)
+{
+    if (window->same)
+        return dim_mul(scope, size, axis->stride);
+    dim last_start = dim_mul(scope, dim_add_int(scope, size, -1), axis->stride);
+    dim tail = dim_add(scope, dim_add_int(scope, reach(scope, axis), 1), axis->output_padding);
+    return dim_add(scope, last_start, dim_sub(scope, tail, dim_add(scope, axis->pad_before, axis->pad_after)));
+}
+
+static bool fail_too_small(struct rule *rule, const struct tensor *x, int index, const struct window *window,
+                           const struct window_axis *axis, dim result)
+{
+    struct dim_scope *scope = rule->scope;
+    dim padding = dim_add(scope, axis->pad_before, axis->pad_after);
+    if (window->same)
+        rule_record_fault(rule, FAULT_SIZE, "axis %d of %T is empty", index, x);
+    else if (window->transposed)
+        rule_record_fault(rule, FAULT_SIZE, "axis %d of %T is %D, and a padding of %D in all leaves a size of %D",
+                          index, x, x->dims[index], padding, result);
+    else
+        rule_record_fault(rule, FAULT_SIZE,
+                          "axis %d of %T is %D, with a padding of %D in all: too small for a window of %D", index, x,
+                          x->dims[index], padding, dim_add_int(scope, reach(scope, axis), 1));
+    return rule_suspect(rule, x, index);
+}
+
+bool shape_window(struct rule *rule, const struct tensor *x, const struct window *window, dim channels,
+                  struct tensor *out)
+{
+    if (!require_image_rank(rule, x, window->rank))
+        return false;
+    dim dims[MAX_RANK];
+    dims[0] = x->dims[0];
+    dims[channel_axis(x, window->channels_last)] = channels;
+    for (int i = 0, index = first_spatial_axis(window); i < window->rank; i++, index++) {
+        const struct window_axis *axis = &window->axes[i];
+        if (!check_axis(rule, axis))
+            return false;
+        dims[index] = (window->transposed ? transposed_size : slid_size)(rule->scope, x->dims[index], window, axis);
+        if (!dim_require_at_most(rule->scope, dim_of(1), dims[index]))
+            return fail_too_small(rule, x, index, window, axis, dims[index]);
+    }
+    tensor_set_shape(rule->arena, out, dims, x->rank);
+    return true;
+}
+
+static bool require_channels(struct rule *rule, const struct tensor *x, const struct tensor *weights, int weight_axis,
+                             dim groups, bool channels_last)
+{
+    struct dim_scope *scope = rule->scope;
+    int axis = channel_axis(x, channels_last);
+    dim channels = x->dims[axis], expected = dim_mul(scope, weights->dims[weight_axis], groups);
+    if (dim_is(groups, 1)) {
+        if (require_same_size(rule, x, axis, weights, weight_axis))
+            return true;
+    } else {
+        if (dim_require_equal(scope, channels, expected))
+            return true;
+        rule_record_fault(
+            rule, FAULT_DIM, "%T and %T disagree: axis %d of %N is %D, but %D groups of %D (axis %d of %N) make %D", x,
+            weights, axis, x, channels, groups, weights->dims[weight_axis], weight_axis, weights, expected);
+        rule_suspect(rule, x, axis);
+        rule_suspect(rule, weights, weight_axis);
+    }
+    if (hint_other_layout(rule, x, expected, channels_last) ||
+        dim_equal(scope, dim_mod(scope, channels, groups), dim_of(0)) != YES)
+        return false;
+    dim *wanted = arena_copy(rule->arena, weights->dims, (size_t)weights->rank * sizeof(dim));
+    wanted[weight_axis] = dim_div(scope, channels, groups);
+    return rule_hint(rule, "give %N the shape %S", weights, wanted, weights->rank);
+}
+
+static bool require_kernel(struct rule *rule, const struct tensor *weights, struct weight_layout layout,
+                           const struct window *window)
+{
+    const struct window_axis *axis = window->axes;
+    for (int index = 0; index < weights->rank; index++)
+        if (index != layout.input_axis && index != layout.output_axis &&
+            !require_size(rule, weights, index, axis++->kernel, "(the kernel's size)"))
+            return false;
+    return true;
+}
+
+bool shape_convolution(struct rule *rule, const struct tensor *x, const struct tensor *weights,
+                       const struct tensor *bias, struct weight_layout layout, dim groups, const struct window *window,
+                       struct tensor *out)
+{
+    if (!require_image_rank(rule, x, window->rank) || !require_rank(rule, weights, window->rank + 2) ||
+        !require_positive(rule, groups, "the number of groups"))
+        return false;
+    layout.input_axis += layout.input_axis < 0 ? weights->rank : 0;
+    layout.output_axis += layout.output_axis < 0 ? weights->rank : 0;
+
+    /* One channel axis of the weights spans all the groups, and the other just one. */
+    bool transposed = window->transposed;
+    int whole_axis = transposed ? layout.input_axis : layout.output_axis;
+    dim filters = dim_mul(rule->scope, weights->dims[layout.output_axis], transposed ? groups : dim_of(1));
+    if (!require_channels(rule, x, weights, layout.input_axis, transposed ? dim_of(1) : groups,
+                          window->channels_last) ||
+        (!dim_is(groups, 1) && !require_size_multiple(rule, weights, whole_axis, groups, "(the number of groups)")) ||
+        !require_kernel(rule, weights, layout, window))
+        return false;
+    if (!require_shape(rule, bias, &filters, 1))
+        return rule_hint(rule, "give %N the shape %S", bias, &filters, 1);
+    if (!shape_window(rule, x, window, filters, out))
+        return false;
+    if (rule->counts_flops) {
+        const dim *positions = (transposed ? x : out)->dims + first_spatial_axis(window);
+        rule_add_flops(rule, DIMS(dim_of(2), x->dims[0], dim_product(rule->scope, positions, (size_t)window->rank),
+                                  tensor_element_count(rule->scope, weights)));
+    }
+    return true;
+}
