@@ -1,0 +1,34 @@
+/* Aligned text for a terminal. */
+#ifndef SHAPED_FORMAT_TABLE_H
+#define SHAPED_FORMAT_TABLE_H
+
+#include "base/buffer.h"
+
+/* Adds a user's text with control characters, and bytes that are not UTF-8, escaped. Returns its width in columns. */
+size_t write_printable(struct buffer *out, struct text text);
+
+struct column {
+    const char *title;
+    bool right_aligned;
+};
+
+/* Cells are added row by row. A column whose cells are all empty is left out. */
+struct table {
+    const struct column *columns;
+    size_t column_count;
+    /* Private. */
+    struct buffer cells;
+    LIST(size_t) starts;
+};
+
+void table_init(struct table *table, struct arena *arena, const struct column *columns, size_t column_count);
+
+/* Starts the next cell. Add its text, unescaped, to the buffer that is returned. */
+struct buffer *table_cell(struct table *table);
+/* Leaves the rest of a row that has been started empty. */
+void table_end_row(struct table *table);
+
+/* The titles, a line under them, and the rows. A very wide cell does not widen its column. Returns the width. */
+size_t table_write(struct table *table, struct buffer *out);
+
+#endif
