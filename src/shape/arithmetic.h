@@ -39,6 +39,12 @@ enum arithmetic {
     ARITH_RELU,
 };
 
+/* On single integers, with 0 and 1 for booleans. dim_unknown() where the result is not a known integer. */
+dim integer_unary(struct dim_scope *scope, enum arithmetic op, dim x);
+dim integer_binary(struct dim_scope *scope, enum arithmetic op, dim a, dim b);
+/* What an element of an integer or boolean dtype holds once `x` is stored in it. */
+dim integer_in_dtype(struct dim_scope *scope, dim x, enum dtype dtype);
+
 void contents_unary(struct rule *rule, enum arithmetic op, const struct tensor *x, struct tensor *out);
 void contents_binary(struct rule *rule, enum arithmetic op, const struct tensor *a, const struct tensor *b,
                      struct tensor *out);

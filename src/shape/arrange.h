@@ -12,6 +12,8 @@ bool shape_stack(struct rule *rule, const struct tensor *const *parts, size_t co
 /* Fills `count` results, whose sizes along `axis` must add up to x's. A size may be dim_unknown(). */
 bool shape_split(struct rule *rule, const struct tensor *x, int64_t axis, const dim *sizes, size_t count,
                  struct tensor *outs);
+/* The shape of x with `size` at `axis`, which is from 0. It sets no contents. */
+void shape_replace_axis(struct rule *rule, const struct tensor *x, int axis, dim size, struct tensor *out);
 /* One count per axis of x. */
 bool shape_tile(struct rule *rule, const struct tensor *x, const dim *repeats, struct tensor *out);
 

@@ -8,11 +8,19 @@
 struct slice {
     int axis; /* from 0 */
     dim start, end, step;
+    bool starts_inside; /* as in ONNX: going backwards, a start before the axis is its first element */
 };
+
+/* How many of 0, step, 2 * step, ... are below `span`. The step is 1 or more. */
+dim count_steps(struct dim_scope *scope, dim span, dim step);
 
 /* Each axis at most once. A step of 0 is a fault. */
 bool shape_slice(struct rule *rule, const struct tensor *x, const struct slice *slices, size_t count,
                  struct tensor *out);
+/* The indices, where known, lie from -size to size - 1 on that axis of x. */
+bool require_indices_fit(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices);
+/* The same for indices whose last axis addresses the axes of x from `first` on. */
+bool require_index_rows_fit(struct rule *rule, const struct tensor *x, int first, const struct tensor *indices);
 /* Known indices must lie from -size to size - 1. */
 bool shape_gather(struct rule *rule, const struct tensor *x, const struct tensor *indices, int64_t axis,
                   struct tensor *out);

@@ -1,0 +1,208 @@
+#include "shape/contents.h"
+
+#include "shape/real.h"
+
+int contents_count(const struct tensor *x)
+{
+    if (x->rank == RANK_UNKNOWN || x->empty)
+        return -1;
+    int64_t count = 1;
+    for (int axis = 0; axis < x->rank; axis++) {
+        dim size = x->dims[axis];
+        if (!dim_is_number(size) || size.offset < 0 || size.offset > MAX_VALUES)
+            return -1;
+        count *= size.offset;
+        if (count > MAX_VALUES)
+            return -1;
+    }
+    return (int)count;
+}
+
+void contents_strides(const struct tensor *x, struct stride *strides)
+{
+    int64_t step = x->contents == CONTENTS_NONE || x->value_count ? 1 : 0;
+    for (int axis = x->rank - 1; axis >= 0; axis--) {
+        strides[axis] = (struct stride){x->dims[axis].offset, step};
+        if (__builtin_mul_overflow(step, x->dims[axis].offset, &step))
+            step = 0; /* only beside a size of 0 */
+    }
+}
+
+void places_along(int64_t start, const struct stride *strides, int rank, place *places)
+{
+    for (int axis = 0; axis < rank; axis++)
+        if (strides[axis].size == 0)
+            return;
+    int64_t count = 1;
+    places[0] = (place)start;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        for (int64_t i = count; i < count * strides[axis].size; i++)
+            places[i] = (place)(places[i - count] + strides[axis].step);
+        count *= strides[axis].size;
+    }
+}
+
+void places_broadcast(const struct tensor *x, const struct tensor *out, place *places)
+{
+    struct stride strides[MAX_RANK];
+    int64_t step = 1;
+    for (int axis = out->rank - 1, own = x->rank - 1; axis >= 0; axis--, own--) {
+        int64_t size = out->dims[axis].offset;
+        if (size == 0)
+            return;
+        bool stretched = own < 0 || dim_is(x->dims[own], 1);
+        strides[axis] = (struct stride){size, stretched ? 0 : step};
+        if (!stretched && __builtin_mul_overflow(step, size, &step))
+            return; /* a size of 0 follows */
+    }
+    places_along(0, strides, out->rank, places);
+}
+
+static size_t element_size(enum contents_kind kind)
+{
+    if (kind == CONTENTS_INTS)
+        return sizeof(dim);
+    return kind == CONTENTS_REALS ? sizeof(struct real) : sizeof(struct text);
+}
+
+static void *new_elements(struct rule *rule, enum contents_kind kind, int count, struct tensor *out)
+{
+    void *elements = arena_allocate(rule->arena, (size_t)count * element_size(kind));
+    out->contents = kind;
+    out->ints = elements;
+    out->value_count = (uint32_t)count;
+    return elements;
+}
+
+/* False for a string that is not known, which a list cannot hold. */
+static bool copy_element(const struct tensor *x, place from, enum contents_kind kind, void *elements, int to)
+{
+    if (kind == CONTENTS_INTS)
+        ((dim *)elements)[to] = from == NO_PLACE ? dim_unknown() : x->ints[from];
+    else if (kind == CONTENTS_REALS)
+        ((struct real *)elements)[to] = from == NO_PLACE ? real_unknown() : x->reals[from];
+    else if (from != NO_PLACE)
+        ((struct text *)elements)[to] = x->strings[from];
+    else
+        return false;
+    return true;
+}
+
+void contents_pick(struct rule *rule, const struct tensor *x, const place *places, int count, struct tensor *out)
+{
+    void *elements = new_elements(rule, x->contents, count, out);
+    for (int i = 0; i < count; i++)
+        if (!copy_element(x, places[i], x->contents, elements, i))
+            out->contents = CONTENTS_NONE;
+}
+
+void contents_view(struct rule *rule, const struct tensor *x, int64_t start, const struct stride *strides, int rank,
+                   struct tensor *out)
+{
+    int count = contents_count(out);
+    if (count < 0)
+        return;
+    place places[MAX_VALUES];
+    if (count > 0)
+        places_along(start, strides, rank, places);
+    contents_pick(rule, x, places, count, out);
+}
+
+void contents_reshape(const struct tensor *x, struct tensor *out)
+{
+    if (x->contents == CONTENTS_EXTENT || (contents_listed(x) && contents_count(out) == (int)x->value_count))
+        tensor_share_contents(out, x);
+}
+
+void contents_broadcast(struct rule *rule, const struct tensor *x, struct tensor *out)
+{
+    if (x->contents == CONTENTS_NONE)
+        return;
+    int count = contents_count(out);
+    if (count < 0 || !contents_listed(x)) {
+        contents_keep_extent(rule, x, out);
+    } else if (count == (int)x->value_count) {
+        tensor_share_contents(out, x);
+    } else {
+        place places[MAX_VALUES];
+        places_broadcast(x, out, places);
+        contents_pick(rule, x, places, count, out);
+    }
+}
+
+static void join_extents(struct rule *rule, const struct tensor *const *parts, size_t count, struct tensor *out)
+{
+    struct extent all, own;
+    for (size_t i = 0; i < count; i++) {
+        if (!contents_extent(rule->scope, parts[i], &own) ||
+            dim_less(rule->scope, dim_of(0), tensor_element_count(rule->scope, parts[i])) != YES)
+            return;
+        all = (struct extent){i ? dim_min(rule->scope, all.least, own.least) : own.least,
+                              i ? dim_max(rule->scope, all.greatest, own.greatest) : own.greatest};
+    }
+    if (count > 0)
+        contents_set_extent(rule, all, out);
+}
+
+void contents_join(struct rule *rule, const struct tensor *const *parts, size_t count, int axis, struct tensor *out)
+{
+    const struct tensor *model = NULL;
+    for (size_t i = 0; i < count && !model; i++)
+        if (contents_listed(parts[i]))
+            model = parts[i];
+    int total = model ? contents_count(out) : -1;
+    if (total < 0) {
+        join_extents(rule, parts, count, out);
+        return;
+    }
+    enum contents_kind kind = model->contents;
+    for (size_t i = 0; i < count; i++)
+        if (parts[i]->contents != kind && (parts[i]->dtype != model->dtype || contents_count(parts[i]) < 0))
+            return;
+
+    void *elements = new_elements(rule, kind, total, out);
+    int rows = 1, next = 0;
+    for (int i = 0; i < axis && total > 0; i++)
+        rows *= (int)out->dims[i].offset;
+    for (int row = 0; row < rows && total > 0; row++) {
+        for (size_t i = 0; i < count; i++) {
+            bool listed = parts[i]->contents == kind;
+            int length = (listed ? (int)parts[i]->value_count : contents_count(parts[i])) / rows;
+            for (int k = 0; k < length; k++)
+                if (!copy_element(parts[i], listed ? row * length + k : NO_PLACE, kind, elements, next++))
+                    out->contents = CONTENTS_NONE;
+        }
+    }
+}
+
+bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct extent *extent)
+{
+    if (x->contents == CONTENTS_EXTENT) {
+        *extent = *x->extent;
+        return true;
+    }
+    if (x->contents != CONTENTS_INTS || x->value_count == 0)
+        return false;
+    *extent = (struct extent){x->ints[0], x->ints[0]};
+    for (uint32_t i = 1; i < x->value_count; i++) {
+        extent->least = dim_min(scope, extent->least, x->ints[i]);
+        extent->greatest = dim_max(scope, extent->greatest, x->ints[i]);
+    }
+    return !dim_is_unknown(extent->least) && !dim_is_unknown(extent->greatest);
+}
+
+void contents_set_extent(struct rule *rule, struct extent extent, struct tensor *out)
+{
+    if (dim_is_unknown(extent.least) || dim_is_unknown(extent.greatest))
+        return;
+    out->contents = CONTENTS_EXTENT;
+    out->extent = arena_copy(rule->arena, &extent, sizeof extent);
+    out->value_count = 0;
+}
+
+void contents_keep_extent(struct rule *rule, const struct tensor *x, struct tensor *out)
+{
+    struct extent extent;
+    if (contents_extent(rule->scope, x, &extent))
+        contents_set_extent(rule, (struct extent){extent.least, extent.greatest}, out);
+}

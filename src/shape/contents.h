@@ -1,0 +1,50 @@
+/* Moving known elements from an operand to a result. Each function is called once `out` has its shape, and leaves it
+ * without contents where they cannot be known exactly. */
+#ifndef SHAPED_SHAPE_CONTENTS_H
+#define SHAPED_SHAPE_CONTENTS_H
+
+#include "shape/rule.h"
+
+/* A place in an operand's flat elements, or NO_PLACE for an element that is not known. */
+typedef int32_t place;
+enum { NO_PLACE = -1 };
+
+/* One axis of a result: its size, and how far a step along it moves in the operand. */
+struct stride {
+    int64_t size, step;
+};
+
+static inline bool contents_listed(const struct tensor *x)
+{
+    return x->contents != CONTENTS_NONE && x->contents != CONTENTS_EXTENT;
+}
+
+/* The number of elements, or -1 if a tensor of this shape cannot list them. */
+int contents_count(const struct tensor *x);
+
+/* The row-major strides of a tensor that could list its elements. */
+void contents_strides(const struct tensor *x, struct stride *strides);
+/* Lists the places that these strides visit from `start`. They are at most MAX_VALUES. */
+void places_along(int64_t start, const struct stride *strides, int rank, place *places);
+/* The place in x of each element of `out`, to which it broadcasts. Both could list their elements. */
+void places_broadcast(const struct tensor *x, const struct tensor *out, place *places);
+
+/* The elements of x, which lists them, at `places`. */
+void contents_pick(struct rule *rule, const struct tensor *x, const place *places, int count, struct tensor *out);
+/* The same for the places that `rank` strides visit. */
+void contents_view(struct rule *rule, const struct tensor *x, int64_t start, const struct stride *strides, int rank,
+                   struct tensor *out);
+/* All of x's elements, in their order. */
+void contents_reshape(const struct tensor *x, struct tensor *out);
+/* x stretched to the shape of `out`. A scalar fills it. */
+void contents_broadcast(struct rule *rule, const struct tensor *x, struct tensor *out);
+/* The parts joined along an axis of `out`, which they may lack. */
+void contents_join(struct rule *rule, const struct tensor *const *parts, size_t count, int axis, struct tensor *out);
+
+/* The extremes of an integer tensor, listed or not. False if they are not known. */
+bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct extent *extent);
+void contents_set_extent(struct rule *rule, struct extent extent, struct tensor *out);
+/* For a result in which each of x's elements occurs, in any order, and no other. */
+void contents_keep_extent(struct rule *rule, const struct tensor *x, struct tensor *out);
+
+#endif

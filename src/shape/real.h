@@ -1,0 +1,39 @@
+/* Sizes that pass through floating point.
+ *
+ * Numbers are computed as a runtime computes them, rounded to their dtype at each step. A symbolic size keeps a
+ * formula, and comes back as an expression only if that agrees with the floating-point result at every size up to
+ * 65,536. */
+#ifndef SHAPED_SHAPE_REAL_H
+#define SHAPED_SHAPE_REAL_H
+
+#include "shape/arithmetic.h"
+
+enum rounding { ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO, ROUND_TO_EVEN };
+
+extern const struct real_formula real_unknown_formula;
+
+static inline struct real real_of(double number)
+{
+    return (struct real){number, NULL};
+}
+
+static inline struct real real_unknown(void)
+{
+    return (struct real){0, &real_unknown_formula};
+}
+
+/* An element of a tensor that lists integers or reals, as its dtype holds it. */
+struct real real_element(struct rule *rule, const struct tensor *x, size_t index);
+
+/* `dtype`, here and below, is the result's, and one of TYPES_FLOAT. */
+struct real real_from_size(struct rule *rule, dim size, enum dtype dtype);
+struct real real_cast(struct rule *rule, struct real x, enum dtype dtype);
+struct real real_unary(struct rule *rule, enum arithmetic op, struct real x, enum dtype dtype);
+struct real real_binary(struct rule *rule, enum arithmetic op, struct real a, struct real b, enum dtype dtype);
+
+/* dim_unknown() where no expression is exact. */
+dim real_to_size(struct rule *rule, struct real x, enum rounding rounding);
+/* Two integers that compare as `a` and `b` do. False if there are none. */
+bool real_comparable(struct rule *rule, struct real a, struct real b, dim *left, dim *right);
+
+#endif

@@ -1,0 +1,282 @@
+#include "shape/reshape.h"
+
+#include "shape/contents.h"
+
+enum { NO_AXIS = -1 };
+
+/* A reshape being worked out. `dims` is the result so far, and `rest` the axis that takes what is left. */
+struct reshaping {
+    struct rule *rule;
+    const struct tensor *x;
+    const dim *target;
+    dim *dims;
+    int rank, rest;
+    unsigned flags;
+};
+
+static bool fail_counts(const struct reshaping *r)
+{
+    struct rule *rule = r->rule;
+    dim have = tensor_element_count(rule->scope, r->x), want = dim_of(1);
+    for (int axis = 0; axis < r->rank; axis++)
+        if (axis != r->rest)
+            want = dim_mul(rule->scope, want, r->dims[axis]);
+    if (r->rest == NO_AXIS)
+        rule_record_fault(rule, FAULT_SIZE, "%T has %D elements, but the shape %S holds %D", r->x, have, r->target,
+                          r->rank, want);
+    else
+        rule_record_fault(rule, FAULT_SIZE, "%T has %D elements, but the shape %S needs a multiple of %D", r->x, have,
+                          r->target, r->rank, want);
+    return rule_suspect(rule, r->x, EVERY_AXIS);
+}
+
+/* Finds the last size of the target that, changed alone, makes the counts agree. */
+static bool hint_target(const struct reshaping *r)
+{
+    struct dim_scope *scope = r->rule->scope;
+    dim have = tensor_element_count(scope, r->x);
+    for (int axis = r->rank - 1; axis >= 0; axis--) {
+        dim others = dim_mul(scope, dim_product(scope, r->dims, (size_t)axis),
+                             dim_product(scope, r->dims + axis + 1, (size_t)(r->rank - axis - 1)));
+        if (dim_less(scope, dim_of(0), others) != YES || !dim_is(dim_mod(scope, have, others), 0))
+            continue;
+        r->dims[axis] = dim_div(scope, have, others);
+        return rule_hint(r->rule, "the shape %S would fit", r->dims, r->rank);
+    }
+    return false;
+}
+
+/* The element counts of x and of the target without its rest, leaving out the sizes that they share. */
+static void unshared_counts(const struct reshaping *r, dim *have, dim *want)
+{
+    struct dim_scope *scope = r->rule->scope;
+    uint64_t shared = 0;
+    *have = *want = dim_of(1);
+    for (int axis = 0; axis < r->rank; axis++) {
+        if (axis == r->rest)
+            continue;
+        int own = 0;
+        while (own < r->x->rank && ((shared >> own & 1) || !dim_same(r->x->dims[own], r->dims[axis])))
+            own++;
+        if (own < r->x->rank)
+            shared |= (uint64_t)1 << own;
+        else
+            *want = dim_mul(scope, *want, r->dims[axis]);
+    }
+    for (int own = 0; own < r->x->rank; own++)
+        if (!(shared >> own & 1))
+            *have = dim_mul(scope, *have, r->x->dims[own]);
+}
+
+static bool require_same_count(const struct reshaping *r)
+{
+    struct dim_scope *scope = r->rule->scope;
+    dim have, want;
+    unshared_counts(r, &have, &want);
+    if (dim_same(have, want) ||
+        dim_require_equal(scope, tensor_element_count(scope, r->x), dim_product(scope, r->dims, (size_t)r->rank)))
+        return true;
+    fail_counts(r);
+    return hint_target(r);
+}
+
+static bool fill_rest(const struct reshaping *r)
+{
+    struct dim_scope *scope = r->rule->scope;
+    for (int axis = 0; axis < r->rank; axis++) {
+        if (axis == r->rest || dim_require_at_most(scope, dim_of(1), r->dims[axis]))
+            continue;
+        if (!(r->flags & RESHAPE_REST_MAY_BE_ZERO))
+            return rule_fail(r->rule, FAULT_SIZE,
+                             "cannot give %T the shape %S: beside a size of 0, -1 could be any size", r->x, r->target,
+                             r->rank);
+        r->dims[r->rest] = dim_of(0);
+        return dim_require_equal(scope, tensor_element_count(scope, r->x), dim_of(0)) || fail_counts(r);
+    }
+    dim have, want;
+    unshared_counts(r, &have, &want);
+    if (!dim_is(want, 1) && !dim_require_multiple(scope, have, want))
+        return fail_counts(r);
+    r->dims[r->rest] = dim_is(want, 1) ? have : dim_div(scope, have, want);
+    return true;
+}
+
+static bool others_are_positive(const struct reshaping *r, int skipped)
+{
+    for (int axis = 0; axis < r->rank; axis++)
+        if (axis != skipped && dim_less(r->rule->scope, dim_of(0), r->dims[axis]) != YES)
+            return false;
+    return true;
+}
+
+/* Under RESHAPE_ZERO_COPIES, puts x's size wherever the target's is 0. */
+static bool copy_zeros(const struct reshaping *r)
+{
+    struct dim_scope *scope = r->rule->scope;
+    const struct tensor *x = r->x;
+    for (int axis = 0; axis < r->rank; axis++) {
+        dim size = r->dims[axis], own = axis < x->rank ? x->dims[axis] : dim_unknown();
+        if (dim_same(size, own) || (dim_is_number(size) && size.offset != 0))
+            continue;
+        const struct condition zero = {size, REL_EQUAL, dim_of(0)};
+        enum truth is_zero = dim_holds(scope, zero);
+        if (is_zero == NO || (is_zero == MAYBE && dim_depends_on_data(scope, size)))
+            continue;
+        if (x->rank != RANK_UNKNOWN && axis >= x->rank) {
+            if (!dim_require(scope, condition_negated(zero)))
+                return rule_fail(r->rule, FAULT_SIZE, "the 0 at index %d of the shape %S copies an axis that %T lacks",
+                                 axis, r->target, r->rank, x);
+        } else if (is_zero == YES) {
+            r->dims[axis] = own;
+        } else if (others_are_positive(r, axis) && dim_less(scope, dim_of(0), own) == YES &&
+                   dim_equal(scope, tensor_element_count(scope, x), dim_product(scope, r->dims, (size_t)r->rank)) ==
+                       YES) {
+            /* x has no element where this size is 0, and the copy would ask for some. */
+            if (!dim_require(scope, condition_negated(zero)))
+                return fail_counts(r);
+        } else {
+            r->dims[axis] = dim_select(scope, dim_indicator(scope, zero), own, size);
+        }
+    }
+    return true;
+}
+
+/* Checks the target's entries, and finds its -1. */
+static bool find_rest(struct reshaping *r)
+{
+    struct dim_scope *scope = r->rule->scope;
+    for (int axis = 0; axis < r->rank; axis++) {
+        int64_t number;
+        if (!dim_known(scope, r->dims[axis], &number) || number != -1)
+            continue;
+        if (r->rest != NO_AXIS)
+            return rule_fail(r->rule, FAULT_SIZE, "cannot give %T the shape %S: only one size may be -1", r->x,
+                             r->target, r->rank);
+        r->rest = axis;
+    }
+    for (int axis = 0; axis < r->rank; axis++) {
+        dim size = r->dims[axis];
+        if (axis == r->rest || dim_is_unknown(size) || dim_at_most(scope, dim_of(0), size) == YES)
+            continue;
+        if (r->rest == NO_AXIS && dim_equal(scope, size, dim_of(-1)) == MAYBE && others_are_positive(r, axis))
+            r->rest = axis;
+        else if (!dim_require_at_most(scope, dim_of(0), size))
+            return rule_fail(r->rule, FAULT_SIZE, "cannot give %T the shape %S: the size %D is negative", r->x,
+                             r->target, r->rank, size);
+    }
+    return true;
+}
+
+/* An entry that is not known takes what is left, if it is the only one. */
+static bool fill_unknown(struct reshaping *r, int unknown)
+{
+    if (r->rest != NO_AXIS)
+        r->dims[r->rest] = dim_unknown();
+    if (r->x->rank == RANK_UNKNOWN || !others_are_positive(r, unknown))
+        return true;
+    r->rest = unknown;
+    return fill_rest(r);
+}
+
+static bool resolve_target(struct reshaping *r)
+{
+    if (((r->flags & RESHAPE_ZERO_COPIES) && !copy_zeros(r)) || !find_rest(r))
+        return false;
+    int unknown = 0;
+    while (unknown < r->rank && !dim_is_unknown(r->dims[unknown]))
+        unknown++;
+    if (unknown < r->rank || r->x->rank == RANK_UNKNOWN)
+        return fill_unknown(r, unknown);
+    if (r->rest == NO_AXIS)
+        return require_same_count(r);
+
+    dim asked = r->dims[r->rest];
+    if (!fill_rest(r))
+        return false;
+    const struct condition choices[] = {{asked, REL_EQUAL, dim_of(-1)}, {asked, REL_EQUAL, r->dims[r->rest]}};
+    return dim_is(asked, -1) || dim_require_any(r->rule->scope, choices, COUNT_OF(choices)) || fail_counts(r);
+}
+
+bool shape_reshape(struct rule *rule, const struct tensor *x, const dim *target, size_t count, unsigned flags,
+                   struct tensor *out)
+{
+    dim *dims = tensor_new_shape(rule->arena, out, (int64_t)count);
+    for (size_t axis = 0; axis < count; axis++)
+        dims[axis] = target[axis];
+    struct reshaping reshaping = {rule, x, target, dims, (int)count, NO_AXIS, flags};
+    if (!resolve_target(&reshaping))
+        return false;
+    contents_reshape(x, out);
+    return true;
+}
+
+void shape_merge_axes(struct rule *rule, const struct tensor *x, int first, int end, struct tensor *out)
+{
+    dim *dims = tensor_new_shape(rule->arena, out, x->rank - (end - first) + 1);
+    for (int axis = 0; axis < first; axis++)
+        *dims++ = x->dims[axis];
+    *dims++ = end > first ? dim_product(rule->scope, x->dims + first, (size_t)(end - first)) : dim_of(1);
+    for (int axis = end; axis < x->rank; axis++)
+        *dims++ = x->dims[axis];
+    contents_reshape(x, out);
+}
+
+bool shape_flatten_2d(struct rule *rule, const struct tensor *x, int64_t axis, struct tensor *out)
+{
+    int split = x->rank;
+    if (axis != x->rank && !require_axis(rule, x, axis, x->rank, &split))
+        return false;
+    dim *dims = tensor_new_shape(rule->arena, out, 2);
+    dims[0] = dim_product(rule->scope, x->dims, (size_t)split);
+    dims[1] = split < x->rank ? dim_product(rule->scope, x->dims + split, (size_t)(x->rank - split)) : dim_of(1);
+    contents_reshape(x, out);
+    return true;
+}
+
+static void drop_axes(struct rule *rule, const struct tensor *x, uint64_t mask, struct tensor *out)
+{
+    dim *dims = tensor_new_shape(rule->arena, out, x->rank - __builtin_popcountll(mask));
+    for (int axis = 0; axis < x->rank; axis++)
+        if (!(mask >> axis & 1))
+            *dims++ = x->dims[axis];
+    contents_reshape(x, out);
+}
+
+bool shape_squeeze(struct rule *rule, const struct tensor *x, const int64_t *axes, size_t count, struct tensor *out)
+{
+    uint64_t mask;
+    if (!require_axes(rule, x, axes, count, x->rank, &mask))
+        return false;
+    for (int axis = 0; axis < x->rank; axis++)
+        if ((mask >> axis & 1) && !require_size(rule, x, axis, dim_of(1), "to be squeezed"))
+            return false;
+    drop_axes(rule, x, mask, out);
+    return true;
+}
+
+void shape_squeeze_ones(struct rule *rule, const struct tensor *x, struct tensor *out)
+{
+    uint64_t mask = 0;
+    for (int axis = 0; axis < x->rank; axis++) {
+        enum truth is_one = dim_equal(rule->scope, x->dims[axis], dim_of(1));
+        if (is_one == MAYBE) {
+            out->rank = RANK_UNKNOWN;
+            return;
+        }
+        mask |= (uint64_t)(is_one == YES) << axis;
+    }
+    drop_axes(rule, x, mask, out);
+}
+
+bool shape_unsqueeze(struct rule *rule, const struct tensor *x, const int64_t *axes, size_t count, struct tensor *out)
+{
+    dim *dims = tensor_new_shape(rule->arena, out, x->rank + (int64_t)count);
+    uint64_t mask;
+    if (!require_axes(rule, x, axes, count, out->rank, &mask))
+        return false;
+    for (int axis = 0, own = 0; axis < out->rank; axis++)
+        dims[axis] = mask >> axis & 1 ? dim_of(1) : x->dims[own++];
+    if (x->contents != CONTENTS_NONE)
+        tensor_share_contents(out, x);
+    return true;
+}

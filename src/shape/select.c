@@ -1,0 +1,174 @@
+#include "shape/select.h"
+
+#include "shape/arrange.h"
+#include "shape/contents.h"
+
+static bool fail_index(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices, dim index)
+{
+    rule_record_fault(rule, FAULT_DIM, "%N holds the index %D, but axis %d of %T is %D", indices, index, axis, x,
+                      x->dims[axis]);
+    return rule_suspect(rule, x, axis);
+}
+
+/* `count` is the number of indices: with none, their extremes mean nothing. */
+static bool require_extent_fits(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices,
+                                struct extent extent, dim count)
+{
+    struct dim_scope *scope = rule->scope;
+    dim size = x->dims[axis];
+    struct condition choices[] = {{extent.greatest, REL_LESS, size}, {count, REL_EQUAL, dim_of(0)}};
+    if (dim_holds(scope, choices[0]) != YES && !dim_require_any(scope, choices, COUNT_OF(choices)))
+        return fail_index(rule, x, axis, indices, extent.greatest);
+    if (dim_is_number(extent.least) && extent.least.offset >= 0)
+        return true;
+    choices[0] = (struct condition){dim_neg(scope, size), REL_AT_MOST, extent.least};
+    return dim_require_any(scope, choices, COUNT_OF(choices)) || fail_index(rule, x, axis, indices, extent.least);
+}
+
+bool require_indices_fit(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices)
+{
+    struct extent extent;
+    if (contents_extent(rule->scope, indices, &extent))
+        return require_extent_fits(rule, x, axis, indices, extent,
+                                   contents_listed(indices) ? dim_of(1) : tensor_element_count(rule->scope, indices));
+    /* Whatever they are, none fits an empty axis. */
+    if (!dim_is(x->dims[axis], 0) || indices->rank == RANK_UNKNOWN ||
+        dim_require_equal(rule->scope, tensor_element_count(rule->scope, indices), dim_of(0)))
+        return true;
+    rule_record_fault(rule, FAULT_DIM, "axis %d of %T is empty, so no index in %T fits it", axis, x, indices);
+    return rule_suspect(rule, x, axis);
+}
+
+bool require_index_rows_fit(struct rule *rule, const struct tensor *x, int first, const struct tensor *indices)
+{
+    dim width = tensor_dim(indices, -1);
+    if (dim_is(width, 1))
+        return require_indices_fit(rule, x, first, indices);
+    for (uint32_t i = 0; indices->contents == CONTENTS_INTS && i < indices->value_count; i++) {
+        struct extent index = {indices->ints[i], indices->ints[i]};
+        if (!require_extent_fits(rule, x, first + (int)(i % width.offset), indices, index, dim_of(1)))
+            return false;
+    }
+    return true;
+}
+
+/* Where an index points on an axis of that size. */
+static place index_place(dim index, int64_t size)
+{
+    if (!dim_is_number(index) || index.offset < -size || index.offset >= size)
+        return NO_PLACE;
+    return (place)(index.offset < 0 ? index.offset + size : index.offset);
+}
+
+static void gather_listed(struct rule *rule, const struct tensor *x, const struct tensor *indices, int axis,
+                          struct tensor *out)
+{
+    int count = contents_count(out), inner = 1, size = (int)x->dims[axis].offset, listed = (int)indices->value_count;
+    if (count < 0)
+        return;
+    for (int i = axis + 1; i < x->rank && count > 0; i++)
+        inner *= (int)x->dims[i].offset;
+    place places[MAX_VALUES];
+    for (int i = 0; i < count; i++) {
+        place index = index_place(indices->ints[i / inner % listed], size);
+        places[i] = index == NO_PLACE ? NO_PLACE : (i / inner / listed * size + index) * inner + i % inner;
+    }
+    contents_pick(rule, x, places, count, out);
+}
+
+bool shape_gather(struct rule *rule, const struct tensor *x, const struct tensor *indices, int64_t axis,
+                  struct tensor *out)
+{
+    int index;
+    if (!require_axis(rule, x, axis, x->rank, &index) || !require_indices_fit(rule, x, index, indices))
+        return false;
+    dim *dims = tensor_new_shape(rule->arena, out, x->rank - 1 + indices->rank);
+    for (int i = 0; i < index; i++)
+        *dims++ = x->dims[i];
+    for (int i = 0; i < indices->rank; i++)
+        *dims++ = indices->dims[i];
+    for (int i = index + 1; i < x->rank; i++)
+        *dims++ = x->dims[i];
+    if (contents_listed(x) && indices->contents == CONTENTS_INTS)
+        gather_listed(rule, x, indices, index, out);
+    else if (x->contents == CONTENTS_EXTENT && dim_same(x->extent->least, x->extent->greatest))
+        tensor_share_contents(out, x);
+    return true;
+}
+
+static void gather_rows_listed(struct rule *rule, const struct tensor *x, const struct tensor *indices, int width,
+                               struct tensor *out)
+{
+    int count = contents_count(out);
+    if (count < 0)
+        return;
+    struct stride strides[MAX_RANK];
+    contents_strides(x, strides);
+    place places[MAX_VALUES];
+    for (int i = 0; i < count; i++) {
+        int inner = (int)strides[width - 1].step;
+        places[i] = i % inner;
+        for (int axis = 0; axis < width && places[i] != NO_PLACE; axis++) {
+            place index = index_place(indices->ints[i / inner * width + axis], strides[axis].size);
+            places[i] = index == NO_PLACE ? NO_PLACE : places[i] + index * (place)strides[axis].step;
+        }
+    }
+    contents_pick(rule, x, places, count, out);
+}
+
+bool shape_gather_nd(struct rule *rule, const struct tensor *x, const struct tensor *indices, int64_t batch_dims,
+                     struct tensor *out)
+{
+    struct dim_scope *scope = rule->scope;
+    if (!require_rank_between(rule, x, 1, MAX_RANK) || !require_rank_between(rule, indices, 1, MAX_RANK))
+        return false;
+    if (batch_dims < 0 || batch_dims >= x->rank || batch_dims >= indices->rank)
+        return rule_fail(rule, FAULT_ATTRIBUTE, "batch_dims is %L, but must be from 0 to below the ranks of %T and %T",
+                         batch_dims, x, indices);
+    int batch = (int)batch_dims;
+    for (int axis = 0; axis < batch; axis++)
+        if (!require_same_size(rule, x, axis, indices, axis))
+            return false;
+    dim last = tensor_dim(indices, -1);
+    if (!dim_require_at_most(scope, dim_of(1), last) || !dim_require_at_most(scope, last, dim_of(x->rank - batch))) {
+        rule_record_fault(rule, FAULT_DIM, "the last axis of %T is %D, but must be from 1 to %d to index %T", indices,
+                          last, x->rank - batch, x);
+        return rule_suspect(rule, indices, -1);
+    }
+    int64_t width;
+    if (!dim_known(scope, last, &width)) {
+        out->rank = RANK_UNKNOWN;
+        return true;
+    }
+    if (!require_index_rows_fit(rule, x, batch, indices))
+        return false;
+    dim *dims = tensor_new_shape(rule->arena, out, indices->rank - 1 + x->rank - batch - width);
+    for (int axis = 0; axis < indices->rank - 1; axis++)
+        *dims++ = indices->dims[axis];
+    for (int64_t axis = batch + width; axis < x->rank; axis++)
+        *dims++ = x->dims[axis];
+    if (batch == 0 && contents_listed(x) && x->value_count > 0 && indices->contents == CONTENTS_INTS)
+        gather_rows_listed(rule, x, indices, (int)width, out);
+    return true;
+}
+
+bool shape_top_k(struct rule *rule, const struct tensor *x, int64_t axis, dim k, struct tensor *out)
+{
+    int index;
+    if (!require_rank_between(rule, x, 1, MAX_RANK) || !require_axis(rule, x, axis, x->rank, &index) ||
+        !require_at_least(rule, k, 0, "k") || !require_size_at_least(rule, x, index, k, "(k)"))
+        return false;
+    shape_replace_axis(rule, x, index, k, out);
+    return true;
+}
+
+bool shape_one_hot(struct rule *rule, const struct tensor *indices, dim depth, int64_t axis, struct tensor *out)
+{
+    int index;
+    dim *dims = tensor_new_shape(rule->arena, out, indices->rank + 1);
+    if (!require_axis(rule, indices, axis, out->rank, &index) || !require_at_least(rule, depth, 0, "the depth"))
+        return false;
+    for (int i = 0, own = 0; i < out->rank; i++)
+        dims[i] = i == index ? depth : indices->dims[own++];
+    return true;
+}

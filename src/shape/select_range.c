@@ -1,0 +1,75 @@
+#include "shape/contents.h"
+#include "shape/real.h"
+#include "shape/select.h"
+
+static bool fail_zero_delta(struct rule *rule)
+{
+    return rule_fail(rule, FAULT_ATTRIBUTE, "delta is 0, so the range never ends");
+}
+
+static dim first_int(const struct tensor *x)
+{
+    return x->contents == CONTENTS_INTS && x->value_count > 0 ? x->ints[0] : dim_unknown();
+}
+
+static void list_range(struct rule *rule, dim start, dim delta, int count, struct tensor *out)
+{
+    dim *ints = tensor_new_ints(rule->arena, out, (size_t)count);
+    for (int i = 0; i < count; i++)
+        ints[i] = i ? dim_add(rule->scope, ints[i - 1], delta) : start;
+}
+
+static bool integer_range(struct rule *rule, dim start, dim limit, dim delta, struct tensor *out)
+{
+    struct dim_scope *scope = rule->scope;
+    if (!dim_require(scope, (struct condition){delta, REL_UNEQUAL, dim_of(0)}))
+        return fail_zero_delta(rule);
+    bool rises = dim_less(scope, dim_of(0), delta) == YES, falls = dim_less(scope, delta, dim_of(0)) == YES;
+    dim length;
+    if (falls)
+        length = count_steps(scope, dim_sub(scope, start, limit), dim_neg(scope, delta));
+    else if (rises)
+        length = count_steps(scope, dim_sub(scope, limit, start), delta);
+    else
+        length = dim_max(scope, dim_ceil_div(scope, dim_sub(scope, limit, start), delta), dim_of(0));
+    tensor_set_shape(rule->arena, out, &length, 1);
+    if (!dtype_in(out->dtype, TYPES_INTEGER) || dim_is_unknown(length))
+        return true;
+    int count = contents_count(out);
+    if (count >= 0) {
+        list_range(rule, start, delta, count, out);
+    } else if (rises || falls) {
+        dim last = dim_add(scope, start, dim_mul(scope, dim_add_int(scope, length, -1), delta));
+        contents_set_extent(rule, rises ? (struct extent){start, last} : (struct extent){last, start}, out);
+    }
+    return true;
+}
+
+static struct real first_real(struct rule *rule, const struct tensor *x)
+{
+    return contents_listed(x) && x->value_count > 0 ? real_element(rule, x, 0) : real_unknown();
+}
+
+/* As the runtimes do: the span in the operands' type, and the quotient in float64. */
+static bool real_range(struct rule *rule, struct real start, struct real limit, struct real delta, enum dtype dtype,
+                       struct tensor *out)
+{
+    if (!delta.formula && delta.number == 0)
+        return fail_zero_delta(rule);
+    struct real span = real_binary(rule, ARITH_SUB, limit, start, dtype);
+    dim steps = real_to_size(rule, real_binary(rule, ARITH_DIV, span, delta, DTYPE_FLOAT64), ROUND_UP);
+    dim length = dim_max(rule->scope, steps, dim_of(0));
+    tensor_set_shape(rule->arena, out, &length, 1);
+    return true;
+}
+
+bool shape_range(struct rule *rule, const struct tensor *start, const struct tensor *limit, const struct tensor *delta,
+                 struct tensor *out)
+{
+    if (!require_one_element(rule, start) || !require_one_element(rule, limit) || !require_one_element(rule, delta))
+        return false;
+    if (start->contents != CONTENTS_REALS && limit->contents != CONTENTS_REALS && delta->contents != CONTENTS_REALS)
+        return integer_range(rule, first_int(start), first_int(limit), first_int(delta), out);
+    enum dtype dtype = start->dtype == DTYPE_FLOAT32 && limit->dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
+    return real_range(rule, first_real(rule, start), first_real(rule, limit), first_real(rule, delta), dtype, out);
+}
