@@ -17,7 +17,7 @@ struct options {
     size_t binding_count;
     const struct input_override *overrides;
     size_t override_count;
-    bool errors_only, values, layout, cost, text;
+    bool errors_only, values, layout, cost, edges, text;
 };
 
 enum __attribute__((packed)) node_status { NODE_OK, NODE_ERROR, NODE_SKIPPED };
