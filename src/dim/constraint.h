@@ -17,6 +17,8 @@ enum truth dim_holds(struct dim_scope *scope, struct condition condition);
 struct condition condition_negated(struct condition condition);
 /* 1 where the condition holds and 0 elsewhere, as an expression. */
 dim dim_indicator(struct dim_scope *scope, struct condition condition);
+/* For a flag that is 0 or 1: a plainer expression that is 1 or more exactly where the flag is 1. */
+bool dim_flag_margin(struct dim_scope *scope, dim flag, dim *margin);
 /* `if_true` where `flag` is 1 and `if_false` where it is 0. */
 dim dim_select(struct dim_scope *scope, dim flag, dim if_true, dim if_false);
 
@@ -44,6 +46,17 @@ void dim_rollback(struct dim_scope *scope, struct dim_mark mark);
 /* Rolls back, then requires again what was required since the mark, but only where `taken` holds. For a branch: mark,
  * require `taken`, walk it, call this. False if no sizes are left. */
 bool dim_end_branch(struct dim_scope *scope, struct dim_mark mark, struct condition taken);
+
+/* What a branch required, for when data decides which of two is taken. */
+struct dim_branch {
+    const struct clause *clauses;
+    size_t count;
+};
+/* Rolls back, and returns what was required since the mark. */
+struct dim_branch dim_leave_branch(struct dim_scope *scope, struct dim_mark mark);
+/* Requires what holds whichever of the two is taken. */
+bool dim_require_either(struct dim_scope *scope, struct dim_branch a, struct dim_branch b);
+
 /* Whether anything was required since the mark. */
 bool dim_constrained_since(const struct dim_scope *scope, struct dim_mark mark);
 

@@ -29,6 +29,13 @@ struct dim_scope *dim_scope_new(struct arena *arena);
 /* Whether arithmetic left int64 since the last call. Such a result is dim_unknown(). */
 bool dim_take_overflow(struct dim_scope *scope);
 
+/* Around a side calculation, whose overflow or giving up must not count against the rule that it serves. */
+struct dim_flags {
+    bool overflow, gave_up;
+};
+struct dim_flags dim_save_flags(const struct dim_scope *scope);
+void dim_restore_flags(struct dim_scope *scope, struct dim_flags flags);
+
 static inline dim dim_of(int64_t number)
 {
     return (dim){number, NULL};
@@ -73,6 +80,8 @@ bool dim_known(struct dim_scope *scope, dim d, int64_t *number);
 dim dim_generate_between(struct dim_scope *scope, int64_t low, int64_t high);
 /* The same, from 0 up. */
 dim dim_generate(struct dim_scope *scope);
+/* The same again for the same `source` and `purpose`: a size that follows from another, but by no expression. */
+dim dim_generate_for(struct dim_scope *scope, dim source, uint64_t purpose);
 /* Whether `d` holds a generated symbol or is unknown. */
 bool dim_depends_on_data(struct dim_scope *scope, dim d);
 
@@ -92,6 +101,10 @@ dim dim_trunc_div(struct dim_scope *scope, dim a, dim b);
 dim dim_min(struct dim_scope *scope, dim a, dim b);
 dim dim_max(struct dim_scope *scope, dim a, dim b);
 dim dim_abs(struct dim_scope *scope, dim a);
+/* False unless `d` is seen to be a square. */
+bool dim_sqrt(struct dim_scope *scope, dim d, dim *root);
+/* `d`, as it is written, with `value` in place of a symbol that dim_generate gave. */
+dim dim_substitute(struct dim_scope *scope, dim d, dim symbol, dim value);
 
 enum truth dim_equal(struct dim_scope *scope, dim a, dim b);
 enum truth dim_at_most(struct dim_scope *scope, dim a, dim b);

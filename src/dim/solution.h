@@ -21,6 +21,8 @@ struct solution {
     size_t constraint_count;
     const struct solved_symbol *symbols;
     size_t symbol_count;
+    bool unsatisfiable; /* only the constraints together showed that no sizes meet them */
+    struct text unsatisfiable_node;
 };
 
 /* Call it once, after the last constraint and before printing dims. */
@@ -36,8 +38,7 @@ struct nearest_sizes {
     int64_t below, above;
 };
 
-/* Judges `bindings[index]` in a scope that was walked without them. False if that size is not what is wrong. */
-bool dim_nearest_sizes(struct dim_scope *scope, const struct binding *bindings, size_t count, size_t index,
-                       struct nearest_sizes *nearest);
+/* False if the constraints on that symbol alone allow `value`, or the scope has no such symbol. */
+bool dim_nearest_sizes(struct dim_scope *scope, struct text name, int64_t value, struct nearest_sizes *nearest);
 
 #endif

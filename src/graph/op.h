@@ -15,6 +15,7 @@ enum port_flags {
     PORT_SEQUENCE = 16, /* takes a sequence in place of a tensor */
     PORT_ANY_KIND = 32, /* takes a tensor, a sequence, an optional or a map */
     PORT_ANY_RANK = 64, /* the rule copes with an unknown rank here */
+    PORT_EMPTY = 128,   /* takes the rank-0 empty array, which elsewhere would pass for a scalar */
 };
 
 struct input_def {

@@ -15,7 +15,6 @@ static const struct {
     [DTYPE_STRING] = {"string", 0},
     [DTYPE_BOOL] = {"bool", 8},
     [DTYPE_FLOAT16] = {"float16", 16},
-    [DTYPE_FLOAT64] = {"float64", 64},
     [DTYPE_UINT32] = {"uint32", 32},
     [DTYPE_UINT64] = {"uint64", 64},
     [DTYPE_COMPLEX64] = {"complex64", 64},
@@ -31,8 +30,6 @@ static const struct {
     [DTYPE_FLOAT8E8M0] = {"float8e8m0", 8},
     [DTYPE_UINT2] = {"uint2", 2},
     [DTYPE_INT2] = {"int2", 2},
-    [DTYPE_FLOAT6E2M3] = {"float6e2m3", 6},
-    [DTYPE_FLOAT6E3M2] = {"float6e3m2", 6},
 };
 
 const char *dtype_name(enum dtype dtype)

@@ -6,6 +6,8 @@
 #ifndef SHAPED_SHAPE_RULE_H
 #define SHAPED_SHAPE_RULE_H
 
+#include <stdarg.h>
+
 #include "dim/constraint.h"
 #include "shape/tensor.h"
 
@@ -60,6 +62,8 @@ struct rule {
  *   %D  dim                    %S  const dim *, then int: a list        %t  struct text
  *   %T  const struct tensor *: name and shape     %N  the same: name alone     %Y  enum dtype     %E  dtype_set */
 struct text rule_format(struct rule *rule, const char *format, ...);
+/* The same after "PREFIX: ", unless the prefix is empty. */
+struct text rule_vformat(struct rule *rule, struct text prefix, const char *format, va_list *arguments);
 /* Records "OP: message" as the fault. */
 void rule_record_fault(struct rule *rule, enum fault_code code, const char *format, ...);
 /* The same as an expression that is false, for `return rule_fail(...)`. */

@@ -30,6 +30,7 @@ enum __attribute__((packed)) contents_kind {
 /* The least and greatest element of an integer tensor, if it has any. Both occur in it. */
 struct extent {
     dim least, greatest;
+    int64_t step; /* unless 0: in row-major order, each element is the one before plus this */
 };
 
 struct tensor {
@@ -59,7 +60,8 @@ struct collection {
     const struct tensor *items; /* NULL for a sequence whose items are not listed */
     size_t item_count;
     dim length; /* a sequence's length; 1 or 0 for an optional that is known to be full or empty; else unknown */
-    enum dtype key_dtype; /* of a map */
+    enum dtype key_dtype;        /* of a map */
+    const struct ragged *ragged; /* of an unlisted sequence, or NULL: see ops/onnx/flow/sequence.h */
 };
 
 /* Gives `tensor` a new shape, for the caller to fill in. A rank past MAX_RANK refuses the request. */

@@ -1,0 +1,85 @@
+/* Constraints that hold only where a branch is taken. */
+#include "dim/expr.h"
+
+enum { MOST_PAIRED_CLAUSES = 16 };
+
+struct dim_branch dim_leave_branch(struct dim_scope *scope, struct dim_mark mark)
+{
+    size_t count = scope->clauses.count - mark.constraints;
+    const struct clause *clauses =
+        count ? arena_copy(scope->arena, scope->clauses.items + mark.constraints, count * sizeof *clauses) : NULL;
+    dim_rollback(scope, mark);
+    return (struct dim_branch){clauses, count};
+}
+
+static bool require_one_of(struct dim_scope *scope, const struct clause *a, const struct clause *b)
+{
+    struct literal literals[2 * MAX_LITERALS];
+    memcpy(literals, a->literals, a->count * sizeof *literals);
+    memcpy(literals + a->count, b->literals, b->count * sizeof *literals);
+    return require_literals(scope, literals, a->count + b->count);
+}
+
+/* The clauses of a branch that surely hold, or else those that may not, under the present facts. */
+static struct dim_branch filter(struct dim_scope *scope, struct dim_branch branch, bool holding)
+{
+    struct clause *kept = ARENA_ARRAY(scope->arena, struct clause, branch.count);
+    size_t count = 0;
+    for (size_t i = 0; i < branch.count; i++)
+        if ((clause_truth(scope, branch.clauses[i].literals, branch.clauses[i].count) == YES) == holding)
+            kept[count++] = branch.clauses[i];
+    return (struct dim_branch){kept, count};
+}
+
+static bool require_all(struct dim_scope *scope, struct dim_branch branch)
+{
+    for (size_t i = 0; i < branch.count; i++)
+        if (!require_literals(scope, branch.clauses[i].literals, branch.clauses[i].count))
+            return false;
+    return true;
+}
+
+static bool keep_if(struct dim_scope *scope, struct dim_mark mark, bool possible)
+{
+    if (!possible)
+        dim_rollback(scope, mark);
+    return possible;
+}
+
+bool dim_end_branch(struct dim_scope *scope, struct dim_mark mark, struct condition taken)
+{
+    struct dim_branch branch = dim_leave_branch(scope, mark);
+    if (!dim_require(scope, taken))
+        return true;
+    branch = filter(scope, branch, false);
+    dim_rollback(scope, mark);
+
+    struct dim_flags flags = dim_save_flags(scope);
+    struct literal passed_over = literal_of(scope, condition_negated(taken));
+    dim_restore_flags(scope, flags);
+    bool possible = true;
+    for (size_t i = 0; possible && i < branch.count; i++)
+        possible = require_one_of(scope, &(struct clause){&passed_over, 1}, &branch.clauses[i]);
+    return keep_if(scope, mark, possible);
+}
+
+/* The clauses of `branch` that `other` implies. */
+static struct dim_branch shared_with(struct dim_scope *scope, struct dim_branch branch, struct dim_branch other)
+{
+    struct dim_mark mark = dim_mark(scope);
+    if (require_all(scope, other))
+        branch = filter(scope, branch, true);
+    dim_rollback(scope, mark);
+    return branch;
+}
+
+bool dim_require_either(struct dim_scope *scope, struct dim_branch a, struct dim_branch b)
+{
+    struct dim_mark mark = dim_mark(scope);
+    bool possible = require_all(scope, shared_with(scope, a, b)) && require_all(scope, shared_with(scope, b, a));
+    a = filter(scope, a, false);
+    b = filter(scope, b, false);
+    for (size_t i = 0; possible && a.count * b.count <= MOST_PAIRED_CLAUSES && i < a.count * b.count; i++)
+        possible = require_one_of(scope, &a.clauses[i / b.count], &b.clauses[i % b.count]);
+    return keep_if(scope, mark, possible);
+}

@@ -1,0 +1,203 @@
+/* Records a constraint: drops what is already decided, solves it if it has one symbol, else takes it apart. */
+#include "dim/expr.h"
+
+enum { DEEPEST_REWRITE = 24, PROPAGATION_ROUNDS = 8 };
+
+struct open_literals {
+    struct literal items[MAX_LITERALS];
+    size_t count;
+    struct symbol *sole;
+    uint64_t symbols;
+    bool has_unknown;
+};
+
+struct literal literal_of(struct dim_scope *scope, struct condition condition)
+{
+    dim difference = poly_add(scope, dim_current(scope, condition.right), -1, dim_current(scope, condition.left));
+    if (condition.relation == REL_EQUAL || condition.relation == REL_UNEQUAL)
+        return (struct literal){difference, condition.relation == REL_EQUAL ? IS_ZERO : NOT_ZERO};
+    return (struct literal){poly_shift(scope, difference, condition.relation == REL_LESS ? -1 : 0), AT_LEAST_ZERO};
+}
+
+static bool is_listed(struct literal literal, const struct literal *literals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (literals[i].kind == literal.kind && dim_same(literals[i].value, literal.value))
+            return true;
+    return false;
+}
+
+static bool is_recorded(const struct dim_scope *scope, const struct open_literals *open)
+{
+    for (size_t c = first_recent_clause(scope); (open->symbols & scope->related) && c < scope->clauses.count; c++) {
+        const struct clause *clause = &scope->clauses.items[c];
+        size_t matched = 0;
+        while (matched < clause->count && is_listed(clause->literals[matched], open->items, open->count))
+            matched++;
+        if (matched == clause->count)
+            return true;
+    }
+    return false;
+}
+
+/* Keeps the literals that are in doubt, in their current forms. */
+static enum truth find_open(struct dim_scope *scope, const struct literal *literals, size_t count,
+                            struct open_literals *open)
+{
+    open->count = open->symbols = 0;
+    open->sole = NULL;
+    open->has_unknown = false;
+    for (size_t i = 0; i < count; i++) {
+        struct literal literal = {dim_current(scope, literals[i].value), literals[i].kind};
+        literal = literal_normal(scope, literal);
+        enum truth truth = literal_truth(scope, literal);
+        if (truth == YES || (truth == MAYBE && is_listed(literal_negated(scope, literal), open->items, open->count)))
+            return YES;
+        if (truth == NO || is_listed(literal, open->items, open->count))
+            continue;
+        if (is_opaque(literal.value) || open->count == MAX_LITERALS) {
+            open->has_unknown = true;
+            continue;
+        }
+        const struct makeup *makeup = &literal.value.expr->makeup;
+        open->sole = !open->count || open->sole == makeup->sole ? makeup->sole : NULL;
+        open->symbols |= makeup->symbols;
+        open->items[open->count++] = literal;
+    }
+    return is_recorded(scope, open) ? YES : open->count || open->has_unknown ? MAYBE : NO;
+}
+
+enum truth clause_truth(struct dim_scope *scope, const struct literal *literals, size_t count)
+{
+    struct open_literals open;
+    struct domain solved;
+    enum truth truth = find_open(scope, literals, count, &open);
+    if (truth == MAYBE && open.sole && open.count > 1 &&
+        sweep_solve(scope, open.sole, open.items, open.count, &solved) && domain_equal(solved, open.sole->domain))
+        return YES;
+    return truth;
+}
+
+static struct clause *record(struct dim_scope *scope, const struct open_literals *open, bool hidden)
+{
+    const struct literal *literals = arena_copy(scope->arena, open->items, open->count * sizeof *open->items);
+    struct clause *clause = LIST_PUSH(scope->arena, scope->clauses);
+    *clause = (struct clause){literals, open->count, scope->owner, open->symbols, .hidden = hidden};
+    return clause;
+}
+
+static bool require(struct dim_scope *scope, const struct literal *literals, size_t count, bool hidden);
+
+static bool absorb(struct dim_scope *scope, const struct open_literals *open, struct domain solved)
+{
+    if (!solved.count || domain_equal(solved, open->sole->domain))
+        return solved.count > 0;
+    record(scope, open, false)->absorbed = open->sole;
+    learn_domain(scope, open->sole, solved);
+    return open->sole->range.low <= open->sole->range.high &&
+           (open->count > 1 || open->items->kind != IS_ZERO || learn_literal(scope, scope->clauses.count - 1));
+}
+
+/* MAYBE if no literal comes apart. */
+static enum truth require_in_parts(struct dim_scope *scope, const struct open_literals *open, bool hidden)
+{
+    for (size_t i = 0; i < open->count; i++) {
+        struct rewritten parts;
+        if (!literal_rewrite(scope, open->items[i], &parts))
+            continue;
+        size_t kept = 0;
+        for (size_t p = 0; p < parts.count; p++)
+            if (!parts.all || clause_truth(scope, &parts.items[p], 1) != YES)
+                parts.items[kept++] = parts.items[p];
+        /* Spreading an `and` over an `or` would multiply the clauses. */
+        if (parts.all ? kept > 1 && open->count > 1 : open->count + kept > MAX_LITERALS)
+            continue;
+        if (parts.all && open->count == 1) {
+            for (size_t p = 0; p < kept; p++)
+                if (!require(scope, &parts.items[p], 1, hidden))
+                    return NO;
+        } else if (kept) {
+            struct literal joined[MAX_LITERALS];
+            memcpy(joined, open->items, i * sizeof *joined);
+            memcpy(joined + i, parts.items, kept * sizeof *joined);
+            memcpy(joined + i + kept, open->items + i + 1, (open->count - i - 1) * sizeof *joined);
+            return require(scope, joined, open->count - 1 + kept, hidden) ? YES : NO;
+        }
+        return YES;
+    }
+    return MAYBE;
+}
+
+static bool require_open(struct dim_scope *scope, const struct open_literals *open, bool hidden)
+{
+    struct domain solved;
+    if (open->sole && sweep_solve(scope, open->sole, open->items, open->count, &solved))
+        return absorb(scope, open, solved);
+    if (scope->nesting < DEEPEST_REWRITE && scope_afford(scope, 32)) {
+        enum truth truth = require_in_parts(scope, open, hidden);
+        if (truth != MAYBE)
+            return truth == YES;
+        uint32_t epoch = scope->epoch;
+        if (open->count == 1 && open->items->kind == IS_ZERO && !learn_remainders(scope, open->items[0]))
+            return false;
+        if (scope->epoch != epoch)
+            return require(scope, open->items, 1, hidden);
+    }
+    record(scope, open, hidden);
+    SET_FACT(scope, scope->related, scope->related | open->symbols);
+    scope_learned(scope, 0);
+    return open->count > 1 || learn_literal(scope, scope->clauses.count - 1);
+}
+
+static bool require(struct dim_scope *scope, const struct literal *literals, size_t count, bool hidden)
+{
+    struct open_literals open;
+    enum truth truth = find_open(scope, literals, count, &open);
+    if (truth != MAYBE || open.has_unknown)
+        return truth != NO;
+    scope->nesting++;
+    bool possible = require_open(scope, &open, hidden);
+    scope->nesting--;
+    return possible;
+}
+
+/* Requires a recorded clause again, in the form that newer facts give it. */
+static bool revisit(struct dim_scope *scope, struct clause clause)
+{
+    if (clause.absorbed && !clause.absorbed->substituted)
+        return true;
+    scope->owner = clause.owner;
+    if (!clause.defines || clause.defines->kind == ATOM_SYMBOL || is_quotient(clause.defines))
+        return require(scope, clause.literals, clause.count, clause.hidden);
+    /* The replacement would make the clause itself look true. */
+    dim difference = poly_add(scope, atom_rebuilt(scope, clause.defines), -1, clause.defines->replacement);
+    return require(scope, &(struct literal){difference, IS_ZERO}, 1, clause.hidden);
+}
+
+static bool propagate(struct dim_scope *scope)
+{
+    struct text owner = scope->owner;
+    bool possible = true;
+    for (int round = 0; possible && round < PROPAGATION_ROUNDS && (scope->changed & scope->related); round++) {
+        uint64_t changed = scope->changed;
+        size_t end = scope->clauses.count;
+        scope->changed = 0;
+        for (size_t c = first_recent_clause(scope); possible && c < end; c++)
+            if ((scope->clauses.items[c].symbols & changed) && scope_afford(scope, 16))
+                possible = revisit(scope, scope->clauses.items[c]);
+    }
+    scope->changed = 0;
+    scope->owner = owner;
+    return possible;
+}
+
+bool clause_require(struct dim_scope *scope, const struct literal *literals, size_t count, bool hidden)
+{
+    struct dim_flags flags = dim_save_flags(scope);
+    bool outermost = !scope->propagating;
+    scope->propagating = true;
+    bool possible = require(scope, literals, count, hidden) && (!outermost || propagate(scope));
+    scope->propagating = !outermost;
+    dim_restore_flags(scope, flags);
+    return possible;
+}

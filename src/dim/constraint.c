@@ -1,0 +1,214 @@
+/* The public ways to test and require conditions. */
+#include "dim/expr.h"
+
+enum { BROADCASTS_RECALLED = 64 };
+
+/* A fact: `part` broadcasts to `whole` and leaves it as it is. */
+struct broadcast {
+    const struct broadcast *earlier;
+    dim whole, part;
+};
+
+enum truth dim_holds(struct dim_scope *scope, struct condition condition)
+{
+    if (condition.relation == REL_AT_MOST)
+        return dim_at_most(scope, condition.left, condition.right);
+    if (condition.relation == REL_LESS)
+        return dim_less(scope, condition.left, condition.right);
+    enum truth equal = dim_equal(scope, condition.left, condition.right);
+    return equal == MAYBE || condition.relation == REL_EQUAL ? equal : equal == YES ? NO : YES;
+}
+
+struct condition condition_negated(struct condition condition)
+{
+    static const enum relation opposites[] = {
+        [REL_EQUAL] = REL_UNEQUAL, [REL_UNEQUAL] = REL_EQUAL, [REL_AT_MOST] = REL_LESS, [REL_LESS] = REL_AT_MOST};
+    return (struct condition){condition.right, opposites[condition.relation], condition.left};
+}
+
+dim dim_indicator(struct dim_scope *scope, struct condition condition)
+{
+    enum truth truth = dim_holds(scope, condition);
+    if (truth != MAYBE)
+        return dim_of(truth == YES);
+    struct dim_flags flags = dim_save_flags(scope);
+    struct literal literal = literal_normal(scope, literal_of(scope, condition));
+    dim size = literal.kind == AT_LEAST_ZERO ? dim_max(scope, dim_add_int(scope, literal.value, 1), dim_of(0))
+                                             : dim_abs(scope, literal.value);
+    dim flag = dim_min(scope, size, dim_of(1));
+    flag = literal.kind == IS_ZERO ? dim_sub(scope, dim_of(1), flag) : flag;
+    dim_restore_flags(scope, flags);
+    return flag;
+}
+
+/* Whether `a` equals `b` wherever the flag has that value. */
+static bool agree_where(struct dim_scope *scope, dim flag, int64_t value, dim a, dim b)
+{
+    struct dim_mark mark = dim_mark(scope);
+    bool agree = !dim_require_equal(scope, flag, dim_of(value)) || dim_equal(scope, a, b) == YES;
+    dim_rollback(scope, mark);
+    return agree;
+}
+
+dim dim_select(struct dim_scope *scope, dim flag, dim if_true, dim if_false)
+{
+    int64_t known;
+    if (dim_known(scope, flag, &known))
+        return known ? if_true : if_false;
+    if (dim_equal(scope, if_true, if_false) == YES)
+        return if_true;
+    if (is_opaque(flag) || is_opaque(if_true) || is_opaque(if_false))
+        return dim_unknown();
+    /* A choice that a comparison makes is often one of its sides, or their min or max. */
+    dim candidates[] = {if_true, if_false, dim_min(scope, if_true, if_false), dim_max(scope, if_true, if_false)};
+    for (size_t i = 0; i < COUNT_OF(candidates) && scope_afford(scope, 64); i++)
+        if ((i == 0 || agree_where(scope, flag, 1, candidates[i], if_true)) &&
+            (i == 1 || agree_where(scope, flag, 0, candidates[i], if_false)))
+            return candidates[i];
+    return dim_add(scope, if_false, dim_mul(scope, flag, dim_sub(scope, if_true, if_false)));
+}
+
+bool require_literals(struct dim_scope *scope, const struct literal *literals, size_t count)
+{
+    struct dim_mark mark = dim_mark(scope);
+    bool possible = clause_require(scope, literals, count, false);
+    if (!possible || scope->forgetful)
+        dim_rollback(scope, mark);
+    return possible;
+}
+
+/* Drops the choices that surely fail. */
+static enum truth open_choices(struct dim_scope *scope, const struct condition *choices, size_t *count,
+                               struct literal *literals)
+{
+    struct dim_flags flags = dim_save_flags(scope);
+    size_t open = 0;
+    enum truth truth = NO;
+    for (size_t i = 0; i < *count && truth != YES; i++) {
+        enum truth holds = dim_holds(scope, choices[i]);
+        truth = holds == NO ? truth : holds;
+        if (holds == MAYBE)
+            literals[open++] = literal_of(scope, choices[i]);
+    }
+    dim_restore_flags(scope, flags);
+    *count = open;
+    return truth;
+}
+
+bool dim_require_any(struct dim_scope *scope, const struct condition *choices, size_t count)
+{
+    struct literal few[MAX_LITERALS];
+    struct literal *literals = count <= MAX_LITERALS ? few : ARENA_ARRAY(scope->arena, struct literal, count);
+    enum truth truth = open_choices(scope, choices, &count, literals);
+    scope->gave_up |= truth == MAYBE && count > MAX_LITERALS;
+    return truth == MAYBE ? require_literals(scope, literals, count) : truth == YES;
+}
+
+bool dim_require(struct dim_scope *scope, struct condition condition)
+{
+    enum truth truth = dim_holds(scope, condition);
+    return truth == MAYBE ? dim_require_any(scope, &condition, 1) : truth == YES;
+}
+
+bool dim_require_equal(struct dim_scope *scope, dim a, dim b)
+{
+    return dim_same(a, b) || dim_require(scope, (struct condition){a, REL_EQUAL, b});
+}
+
+bool dim_require_at_most(struct dim_scope *scope, dim a, dim b)
+{
+    return dim_require(scope, (struct condition){a, REL_AT_MOST, b});
+}
+
+bool dim_require_multiple(struct dim_scope *scope, dim d, dim divisor)
+{
+    struct dim_mark mark = dim_mark(scope);
+    if (dim_require(scope, (struct condition){divisor, REL_UNEQUAL, dim_of(0)}) &&
+        dim_require_equal(scope, dim_mod(scope, d, divisor), dim_of(0)))
+        return true;
+    dim_rollback(scope, mark);
+    return false;
+}
+
+static bool broadcasts_to(struct dim_scope *scope, dim part, dim whole)
+{
+    int recalled = 0;
+    for (const struct broadcast *known = scope->broadcasts; known && recalled++ < BROADCASTS_RECALLED;
+         known = known->earlier)
+        if (dim_same(dim_current(scope, known->whole), whole) && dim_same(dim_current(scope, known->part), part))
+            return true;
+    struct dim_flags flags = dim_save_flags(scope);
+    struct literal choices[] = {{poly_add(scope, part, -1, whole), IS_ZERO}, {poly_shift(scope, part, -1), IS_ZERO}};
+    bool holds = clause_truth(scope, choices, COUNT_OF(choices)) == YES;
+    dim_restore_flags(scope, flags);
+    return holds;
+}
+
+static void note_broadcast(struct dim_scope *scope, dim part, dim whole)
+{
+    const struct broadcast *known = scope->broadcasts;
+    struct broadcast *noted = ARENA_ARRAY(scope->arena, struct broadcast, 1);
+    *noted = (struct broadcast){known, whole, part};
+    for (int recalled = 0; known && recalled < BROADCASTS_RECALLED; recalled++, known = known->earlier)
+        if (dim_same(dim_current(scope, known->whole), part))
+            noted = arena_copy(scope->arena, &(struct broadcast){noted, whole, known->part}, sizeof *noted);
+    SET_FACT(scope, scope->broadcasts, noted);
+}
+
+/* The result, once the two are required to broadcast. */
+static dim broadcast_result(struct dim_scope *scope, dim a, dim b)
+{
+    a = dim_current(scope, a);
+    b = dim_current(scope, b);
+    bool a_fixed = dim_equal(scope, a, dim_of(1)) == NO, b_fixed = dim_equal(scope, b, dim_of(1)) == NO;
+    if (a_fixed || b_fixed)
+        return a_fixed && (!b_fixed || b.expr) ? a : b;
+    if (broadcasts_to(scope, b, a))
+        return a;
+    if (broadcasts_to(scope, a, b))
+        return b;
+    dim larger = dim_max(scope, a, b);
+    if (dim_range(scope, a).low >= 1 && dim_range(scope, b).low >= 1)
+        return larger;
+    /* 0 with 1 gives 0. */
+    return dim_min(scope, dim_mul(scope, a, b), larger);
+}
+
+static bool broadcast_symbolic(struct dim_scope *scope, dim a, dim b, dim *result)
+{
+    dim one = dim_of(1);
+    if (broadcasts_to(scope, b, a) || broadcasts_to(scope, a, b)) {
+        *result = broadcasts_to(scope, b, a) ? a : b;
+        return true;
+    }
+    struct condition choices[] = {{a, REL_EQUAL, b}, {a, REL_EQUAL, one}, {b, REL_EQUAL, one}};
+    if (!dim_require_any(scope, choices, COUNT_OF(choices)))
+        return false;
+    *result = broadcast_result(scope, a, b);
+    if (!scope->forgetful && is_symbolic(*result)) {
+        if (!dim_same(*result, a))
+            note_broadcast(scope, a, *result);
+        if (!dim_same(*result, b))
+            note_broadcast(scope, b, *result);
+    }
+    return true;
+}
+
+bool dim_broadcast(struct dim_scope *scope, dim a, dim b, dim *result)
+{
+    if (dim_same(a, b) || dim_is(b, 1) || dim_is(a, 1) || (!a.expr && !b.expr)) {
+        *result = dim_is(a, 1) ? b : a;
+        return dim_same(a, b) || dim_is(b, 1) || dim_is(a, 1);
+    }
+    if (is_opaque(a) || is_opaque(b)) {
+        dim other = is_opaque(a) ? b : a;
+        *result = dim_equal(scope, other, dim_of(1)) == NO ? other : dim_unknown();
+        return true;
+    }
+    if (memo_find(scope, OP_BROADCAST, a, b, result))
+        return true;
+    if (!broadcast_symbolic(scope, dim_current(scope, a), dim_current(scope, b), result))
+        return false;
+    memo_keep(scope, OP_BROADCAST, a, b, *result);
+    return true;
+}

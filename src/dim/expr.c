@@ -1,0 +1,140 @@
+/* Interning of symbols, atoms, products and sums. Each object is found again by the bytes of its own key. */
+#include "dim/expr.h"
+
+struct atom_entry {
+    struct atom_key {
+        dim a, b;
+        int64_t kind;
+    } key;
+    struct atom atom;
+};
+
+struct expr_entry {
+    struct expr expr;
+    struct term terms[];
+};
+
+/* The stored copy of a key, or NULL. */
+static char *find_key(const struct names *index, const void *key, size_t size)
+{
+    uint32_t found = names_find(index, (struct text){key, size});
+    return found == NAME_ABSENT ? NULL : (char *)index->entries[found].name.bytes;
+}
+
+static uint32_t add_key(struct names *index, const void *key, size_t size)
+{
+    uint32_t place = (uint32_t)index->count;
+    *names_entry(index, (struct text){key, size}) = place;
+    return place;
+}
+
+static void join_makeup(struct makeup *whole, const struct makeup *part)
+{
+    whole->sole = !whole->symbols || whole->sole == part->sole ? part->sole : NULL;
+    whole->symbols |= part->symbols;
+    whole->period = period_join(whole->period, part->period);
+    whole->size += part->size;
+    whole->depth = whole->depth > part->depth ? whole->depth : part->depth;
+    whole->generated |= part->generated;
+    whole->rising &= part->rising;
+}
+
+static void finish_atom(struct dim_scope *scope, struct atom *atom)
+{
+    atom->id = (uint32_t)(scope->symbols.count + scope->atom_index.count);
+    struct term term = {1, monomial_intern(scope, &atom, 1)};
+    atom->self = expr_intern(scope, &term, 1, 0);
+}
+
+struct symbol *symbol_new(struct dim_scope *scope, struct text name, struct range base, bool generated)
+{
+    struct segment *everything = ARENA_NEW(scope->arena, struct segment);
+    struct symbol *symbol = ARENA_NEW(scope->arena, struct symbol);
+    struct atom *atom = ARENA_NEW(scope->arena, struct atom);
+    *everything = (struct segment){base.low, base.high, 1, NULL};
+    *symbol = (struct symbol){name, atom, base, generated, .domain = {everything, 1}, .range = base};
+    atom->symbol = symbol;
+    atom->makeup = (struct makeup){symbol, (uint64_t)1 << scope->symbols.count % 64, 1, 1, 0, generated, true};
+    *LIST_PUSH(scope->arena, scope->symbols) = symbol;
+    finish_atom(scope, atom);
+    return symbol;
+}
+
+struct atom *atom_intern(struct dim_scope *scope, enum atom_kind kind, dim a, dim b)
+{
+    if (is_opaque(a) || is_opaque(b))
+        return NULL;
+    struct atom_key key = {a, b, kind};
+    struct atom_entry *entry = (struct atom_entry *)find_key(&scope->atom_index, &key, sizeof key);
+    if (entry)
+        return &entry->atom;
+
+    struct makeup makeup = {.period = 1, .size = 1, .rising = kind != ATOM_DIV || !b.expr};
+    if (a.expr)
+        join_makeup(&makeup, &a.expr->makeup);
+    if (b.expr)
+        join_makeup(&makeup, &b.expr->makeup);
+    if (kind == ATOM_DIV && !b.expr)
+        makeup.period = b.offset <= MAX_PERIOD && makeup.period * b.offset <= MAX_PERIOD ? makeup.period * b.offset : 0;
+    if (++makeup.depth > MAX_DEPTH || makeup.size > MAX_TREE_SIZE) {
+        scope->gave_up = true;
+        return NULL;
+    }
+    entry = ARENA_ARRAY(scope->arena, struct atom_entry, 1);
+    *entry = (struct atom_entry){key, {.kind = kind, .a = a, .b = b, .makeup = makeup}};
+    add_key(&scope->atom_index, &entry->key, sizeof key);
+    finish_atom(scope, &entry->atom);
+    return &entry->atom;
+}
+
+const struct monomial *monomial_intern(struct dim_scope *scope, struct atom *const *atoms, uint32_t degree)
+{
+    size_t size = degree * sizeof *atoms;
+    const char *stored = find_key(&scope->monomial_index, atoms, size);
+    if (stored)
+        return (const struct monomial *)(stored - offsetof(struct monomial, atoms));
+    struct monomial *monomial = arena_allocate(scope->arena, sizeof *monomial + size);
+    monomial->degree = degree;
+    memcpy(monomial->atoms, atoms, size);
+    add_key(&scope->monomial_index, monomial->atoms, size);
+    return monomial;
+}
+
+static struct makeup sum_makeup(const struct term *terms, uint32_t count)
+{
+    struct makeup makeup = {.period = 1, .rising = true};
+    for (uint32_t t = 0; t < count; t++) {
+        const struct monomial *monomial = terms[t].monomial;
+        makeup.rising &= terms[t].coefficient > 0;
+        for (uint32_t i = 0; i < monomial->degree; i++) {
+            const struct atom *atom = monomial->atoms[i];
+            join_makeup(&makeup, &atom->makeup);
+            /* A product rises only while its factors are not negative. */
+            if (monomial->degree > 1 && atom->kind != ATOM_SYMBOL)
+                makeup.rising &= atom->kind == ATOM_DIV && atom->makeup.depth == 1 && atom->a.offset >= 0;
+        }
+    }
+    return makeup;
+}
+
+dim expr_intern(struct dim_scope *scope, const struct term *terms, uint32_t count, int64_t offset)
+{
+    if (!count)
+        return dim_of(offset);
+    size_t size = count * sizeof *terms;
+    guard_spend(scope->arena->guard, count);
+    const char *stored = find_key(&scope->expr_index, terms, size);
+    if (stored)
+        return (dim){offset, (const struct expr *)(stored - offsetof(struct expr_entry, terms))};
+
+    struct makeup makeup = sum_makeup(terms, count);
+    if (makeup.size > MAX_TREE_SIZE) {
+        scope->gave_up = true;
+        return dim_unknown();
+    }
+    struct expr_entry *entry = arena_allocate(scope->arena, sizeof *entry + size);
+    memcpy(entry->terms, terms, size);
+    uint32_t id = add_key(&scope->expr_index, entry->terms, size) + 1;
+    entry->expr = (struct expr){count, id, entry->terms, makeup, .required = {INT64_MIN, INT64_MAX}};
+    return (dim){offset, &entry->expr};
+}

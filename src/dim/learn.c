@@ -1,0 +1,255 @@
+/* Turns a recorded constraint into facts that later arithmetic uses. */
+#include "dim/expr.h"
+
+enum { LONGEST_TRIED_PERIOD = 1024, MOST_TRIED_REMAINDERS = MAX_LITERALS / 2, MOST_TRIED_SYMBOLS = 4 };
+
+static void replace(struct dim_scope *scope, struct atom *atom, dim replacement)
+{
+    SET_FACT(scope, atom->replaced, true);
+    SET_FACT(scope, atom->replacement, replacement);
+}
+
+static bool has_pattern(struct domain domain)
+{
+    for (size_t i = 0; i < domain.count; i++)
+        if (domain.segments[i].allowed)
+            return true;
+    return false;
+}
+
+void learn_domain(struct dim_scope *scope, struct symbol *symbol, struct domain domain)
+{
+    struct range ends = domain_ends(domain);
+    int64_t stride = domain_stride(domain);
+    SET_FACT(scope, symbol->domain, domain);
+    SET_FACT(scope, symbol->range,
+             (struct range){int_max(ends.low, symbol->range.low), int_min(ends.high, symbol->range.high)});
+    SET_FACT(scope, symbol->owner, scope->owner);
+    SET_FACT(scope, symbol->restricted, true);
+    if (!stride) {
+        SET_FACT(scope, symbol->quotient, NULL);
+        replace(scope, symbol->atom, dim_of(ends.low));
+    } else if (stride > 1 && has_pattern(domain) && !symbol->substituted) {
+        struct atom *quotient = atom_intern(scope, ATOM_DIV, symbol->atom->self, dim_of(stride));
+        /* An earlier replacement of this atom would lead back to the symbol. */
+        if (quotient != symbol->quotient)
+            SET_FACT(scope, quotient->replaced, false);
+        SET_FACT(scope, symbol->quotient, quotient);
+        replace(scope, symbol->atom, poly_add(scope, dim_of(ends.low % stride), stride, quotient->self));
+    }
+    scope_learned(scope, symbol->atom->makeup.symbols);
+}
+
+static void narrow(struct dim_scope *scope, dim d, bool to_zero)
+{
+    struct range range = d.expr->required;
+    SET_FACT(scope, memo_of(d)->required,
+             (struct range){int_max(range.low, -d.offset), to_zero ? int_min(range.high, -d.offset) : range.high});
+    struct expr *opposite = memo_of(poly_scale(scope, (dim){0, d.expr}, -1));
+    range = d.expr->required;
+    SET_FACT(scope, opposite->required, (struct range){bound_mul(range.high, -1), bound_mul(range.low, -1)});
+}
+
+/* `past + seq <= 1024` bounds each symbol by the range of the rest. */
+static bool imply_bounds(struct dim_scope *scope, dim d)
+{
+    for (uint32_t t = 0; t < d.expr->count; t++) {
+        const struct atom *atom = lone_atom(&d.expr->terms[t]);
+        if (!atom || atom->kind != ATOM_SYMBOL)
+            continue;
+        int64_t factor = d.expr->terms[t].coefficient;
+        int64_t most = form_range(scope, poly_add(scope, d, -factor, atom->self)).high;
+        struct range range = atom->symbol->range;
+        if (is_infinite(most))
+            continue;
+        if (factor < 0)
+            range.high = int_min(range.high, floor_div(most, -factor));
+        else
+            range.low = int_max(range.low, -floor_div(most, factor));
+        if (range.low > range.high)
+            return false;
+        SET_FACT(scope, atom->symbol->range, range);
+    }
+    return true;
+}
+
+static bool has_negative_term(dim d)
+{
+    for (uint32_t t = 0; d.expr && t < d.expr->count; t++)
+        if (d.expr->terms[t].coefficient < 0)
+            return true;
+    return false;
+}
+
+/* How much simpler dims get if the atom gives way to `value`; 0 if they do not. */
+static int merit(const struct atom *atom, dim value)
+{
+    if (is_opaque(value) || poly_contains(value, atom) ||
+        (!atom->makeup.generated && value.expr && value.expr->makeup.generated))
+        return 0;
+    if (atom->makeup.generated)
+        return 6 + (atom->kind == ATOM_SYMBOL) + (atom->kind == ATOM_SYMBOL && !has_negative_term(value));
+    bool is_size = atom->kind == ATOM_SYMBOL || is_quotient(atom);
+    /* A value in the same symbol could turn back into the atom. */
+    if (is_quotient(atom) && (symbols_of(value) & atom->makeup.symbols))
+        return 0;
+    if (has_negative_term(value))
+        return is_size;
+    bool is_simple = !value.expr || value.expr->makeup.depth == 0;
+    if (is_size)
+        return 2 + is_simple + (value.offset >= 0);
+    return atom->kind != ATOM_DIV && is_simple ? 5 : 2;
+}
+
+/* Solves `d == 0` for the atom that is best done without. */
+static struct atom *solve_for_atom(struct dim_scope *scope, dim d, dim *value)
+{
+    struct atom *best = NULL;
+    int best_merit = 0;
+    for (uint32_t t = 0; t < d.expr->count; t++) {
+        struct atom *atom = lone_atom(&d.expr->terms[t]);
+        int64_t factor = d.expr->terms[t].coefficient;
+        if (!atom || atom->replaced || (factor != 1 && factor != -1))
+            continue;
+        dim candidate = poly_add(scope, atom->self, -factor, d);
+        int score = merit(atom, candidate);
+        if (score && score >= best_merit) {
+            best = atom;
+            best_merit = score;
+            *value = candidate;
+        }
+    }
+    return best;
+}
+
+/* Sees `a % b == r` in `d == 0`. */
+static bool learn_remainder(struct dim_scope *scope, dim d)
+{
+    struct atom_list atoms = poly_atoms(d);
+    for (size_t i = 0; i < atoms.count; i++) {
+        struct atom *atom = atoms.items[i];
+        if (atom->kind != ATOM_DIV || is_quotient(atom))
+            continue;
+        dim modulo = poly_add(scope, atom->a, -1, poly_mul(scope, atom->b, atom->self));
+        for (int sign = -1; sign <= 1; sign += 2) {
+            dim remainder = poly_add(scope, modulo, sign, d);
+            if (remainder.expr || remainder.offset == INT64_MIN)
+                continue;
+            SET_FACT(scope, atom->remainder_known, true);
+            SET_FACT(scope, atom->remainder, remainder.offset);
+            SET_FACT(scope, scope->has_remainders, true);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool substitute(struct dim_scope *scope, size_t index, struct atom *atom, dim value)
+{
+    struct range range = form_range(scope, atom->self);
+    bool defines_generated = atom->kind == ATOM_SYMBOL && atom->symbol->generated;
+    scope->clauses.items[index].defines = atom;
+    scope->clauses.items[index].hidden |= defines_generated;
+    replace(scope, atom, value);
+    if (atom->kind == ATOM_SYMBOL)
+        SET_FACT(scope, atom->symbol->substituted, true);
+    scope_learned(scope, atom->makeup.symbols);
+    /* What was known of the atom now holds for its value. */
+    struct literal above = {poly_add(scope, value, -1, dim_of(range.low)), AT_LEAST_ZERO};
+    struct literal below = {poly_add(scope, dim_of(range.high), -1, value), AT_LEAST_ZERO};
+    return (is_infinite(range.low) || clause_require(scope, &above, 1, !defines_generated)) &&
+           (is_infinite(range.high) || clause_require(scope, &below, 1, !defines_generated));
+}
+
+bool learn_literal(struct dim_scope *scope, size_t index)
+{
+    struct clause clause = scope->clauses.items[index];
+    dim d = clause.literals->value, value;
+    enum literal_kind kind = clause.literals->kind;
+    if (kind == NOT_ZERO || is_infinite(d.offset))
+        return true;
+    if (clause.absorbed) {
+        /* The domain says it all, but products are equal only if their factors have one form. */
+        struct atom *atom = clause.absorbed->atom->replaced ? NULL : solve_for_atom(scope, d, &value);
+        if (atom && atom->kind != ATOM_SYMBOL) {
+            replace(scope, atom, value);
+            scope_learned(scope, clause.symbols);
+        }
+        return true;
+    }
+    struct atom *atom = kind == IS_ZERO && !learn_remainder(scope, d) ? solve_for_atom(scope, d, &value) : NULL;
+    if (atom)
+        return substitute(scope, index, atom, value);
+    bool possible = imply_bounds(scope, d);
+    narrow(scope, d, kind == IS_ZERO);
+    scope_learned(scope, clause.symbols);
+    return possible;
+}
+
+struct periods {
+    struct symbol *symbols[MOST_TRIED_SYMBOLS];
+    int64_t periods[MOST_TRIED_SYMBOLS];
+    size_t count;
+};
+
+/* The symbols that stand alone under a division, each with the period of those divisions. */
+static void find_periods(dim d, struct periods *found)
+{
+    struct atom_list atoms = poly_atoms(d);
+    for (size_t i = 0; i < atoms.count; i++) {
+        const struct makeup *makeup = &atoms.items[i]->makeup;
+        size_t at = 0;
+        if (!makeup->sole || makeup->period == 1 || is_quotient(atoms.items[i]))
+            continue;
+        while (at < found->count && found->symbols[at] != makeup->sole)
+            at++;
+        if (at == MOST_TRIED_SYMBOLS)
+            continue;
+        found->periods[at] = period_join(at < found->count ? found->periods[at] : 1, makeup->period);
+        found->symbols[at] = makeup->sole;
+        found->count += at == found->count;
+    }
+}
+
+static bool rule_out_remainders(struct dim_scope *scope, struct literal equality, struct symbol *symbol, int64_t period)
+{
+    dim x = symbol->atom->self;
+    dim modulo = poly_add(scope, x, -period, atom_intern(scope, ATOM_DIV, x, dim_of(period))->self);
+    struct literal possible[MOST_TRIED_REMAINDERS];
+    size_t tried = 0, kept = 0;
+    struct domain domain;
+    for (int64_t remainder = 0; remainder < period; remainder++) {
+        struct literal trial = {poly_shift(scope, modulo, -remainder), IS_ZERO};
+        if (symbol->quotient &&
+            (remainder - domain_ends(symbol->domain).low) % int_gcd(period, symbol->quotient->b.offset))
+            continue;
+        if (tried == MOST_TRIED_REMAINDERS || !sweep_solve(scope, symbol, &trial, 1, &domain))
+            return true;
+        if (!domain.count)
+            continue;
+        tried++;
+        struct dim_mark mark = dim_mark(scope);
+        learn_domain(scope, symbol, domain);
+        if (clause_truth(scope, &equality, 1) != NO)
+            possible[kept++] = trial;
+        dim_rollback(scope, mark);
+    }
+    if (!kept || kept == tried || !sweep_solve(scope, symbol, possible, kept, &domain))
+        return kept > 0;
+    struct clause *clause = LIST_PUSH(scope->arena, scope->clauses);
+    *clause = (struct clause){arena_copy(scope->arena, possible, kept * sizeof *possible), kept, scope->owner,
+                              symbol->atom->makeup.symbols, symbol};
+    learn_domain(scope, symbol, domain);
+    return true;
+}
+
+bool learn_remainders(struct dim_scope *scope, struct literal equality)
+{
+    struct periods found = {.count = 0};
+    find_periods(equality.value, &found);
+    for (size_t i = 0; i < found.count; i++)
+        if (found.periods[i] && found.periods[i] <= LONGEST_TRIED_PERIOD &&
+            !rule_out_remainders(scope, equality, found.symbols[i], found.periods[i]))
+            return false;
+    return true;
+}

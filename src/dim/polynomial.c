@@ -1,0 +1,254 @@
+/* Sums of products, with atoms as the variables. */
+#include "dim/expr.h"
+
+/* A polynomial being built. A NULL monomial stands for 1. */
+struct sum {
+    struct dim_scope *scope;
+    int64_t offset;
+    uint32_t count;
+    bool failed;
+    struct term terms[MAX_TERMS];
+};
+
+static void sum_start(struct sum *sum, struct dim_scope *scope, dim first)
+{
+    sum->scope = scope;
+    sum->offset = first.offset;
+    sum->count = first.expr ? first.expr->count : 0;
+    sum->failed = is_opaque(first);
+    if (sum->count)
+        memcpy(sum->terms, first.expr->terms, sum->count * sizeof *sum->terms);
+}
+
+static dim sum_finish(const struct sum *sum)
+{
+    return sum->failed ? dim_unknown() : expr_intern(sum->scope, sum->terms, sum->count, sum->offset);
+}
+
+static bool precedes(const struct monomial *a, const struct monomial *b)
+{
+    if (a->degree != b->degree)
+        return a->degree > b->degree;
+    for (uint32_t i = 0; i < a->degree; i++)
+        if (a->atoms[i] != b->atoms[i])
+            return a->atoms[i]->id < b->atoms[i]->id;
+    return false;
+}
+
+static void sum_add(struct sum *sum, int64_t factor, struct term term)
+{
+    uint32_t at = sum->count;
+    while (term.monomial && at > 0 && !precedes(sum->terms[at - 1].monomial, term.monomial))
+        at--;
+    bool present = term.monomial && at < sum->count && sum->terms[at].monomial == term.monomial;
+    int64_t old = !term.monomial ? sum->offset : present ? sum->terms[at].coefficient : 0;
+    __int128 total = (__int128)factor * term.coefficient + old;
+    /* Coefficients stay clear of INT64_MIN, so that they can be negated. */
+    if (total > INT64_MAX || total < INT64_MIN + (term.monomial != NULL)) {
+        sum->scope->overflow = sum->failed = true;
+    } else if (!term.monomial) {
+        sum->offset = (int64_t)total;
+    } else if (present && total) {
+        sum->terms[at].coefficient = (int64_t)total;
+    } else if (present) {
+        memmove(&sum->terms[at], &sum->terms[at + 1], (--sum->count - at) * sizeof term);
+    } else if (total && sum->count == MAX_TERMS) {
+        sum->scope->gave_up = sum->failed = true;
+    } else if (total) {
+        memmove(&sum->terms[at + 1], &sum->terms[at], (sum->count++ - at) * sizeof term);
+        sum->terms[at] = (struct term){(int64_t)total, term.monomial};
+    }
+}
+
+/* Counts the offset as a last term. */
+static uint32_t term_count(dim d)
+{
+    return (d.expr ? d.expr->count : 0) + (d.offset != 0);
+}
+
+static struct term term_at(dim d, uint32_t index)
+{
+    return d.expr && index < d.expr->count ? d.expr->terms[index] : (struct term){d.offset, NULL};
+}
+
+/* Adds `multiplier` times d. */
+static void sum_add_product(struct sum *sum, struct term multiplier, dim d)
+{
+    const struct monomial *a = multiplier.monomial;
+    guard_spend(sum->scope->arena->guard, term_count(d) * (1 + sum->count / 8));
+    for (uint32_t t = 0; t < term_count(d) && !sum->failed; t++) {
+        struct term term = term_at(d, t);
+        const struct monomial *b = term.monomial;
+        if (a && b && a->degree + b->degree > MAX_DEGREE) {
+            sum->scope->gave_up = sum->failed = true;
+            return;
+        }
+        if (a && b) {
+            struct atom *atoms[MAX_DEGREE];
+            uint32_t i = 0, j = 0;
+            while (i < a->degree || j < b->degree) {
+                bool from_a = j == b->degree || (i < a->degree && a->atoms[i]->id < b->atoms[j]->id);
+                atoms[i + j] = from_a ? a->atoms[i] : b->atoms[j];
+                *(from_a ? &i : &j) += 1;
+            }
+            term.monomial = monomial_intern(sum->scope, atoms, i + j);
+        } else if (a) {
+            term.monomial = a;
+        }
+        sum_add(sum, multiplier.coefficient, term);
+    }
+}
+
+dim poly_add(struct dim_scope *scope, dim a, int64_t factor, dim b)
+{
+    if (is_opaque(a) || is_opaque(b))
+        return dim_unknown();
+    if (!b.expr || (!a.expr && factor == 1) || (a.expr == b.expr && factor == -1)) {
+        __int128 offset = a.offset + (__int128)factor * b.offset;
+        if (offset >= INT64_MIN && offset <= INT64_MAX)
+            return (dim){(int64_t)offset, !b.expr ? a.expr : a.expr ? NULL : b.expr};
+        scope->overflow = true;
+        return dim_unknown();
+    }
+    struct sum sum;
+    sum_start(&sum, scope, a);
+    sum_add_product(&sum, (struct term){factor, NULL}, b);
+    return sum_finish(&sum);
+}
+
+dim poly_mul(struct dim_scope *scope, dim a, dim b)
+{
+    if (dim_is(a, 0) || dim_is(b, 0))
+        return dim_of(0);
+    if (!a.expr || !b.expr)
+        return a.expr ? poly_scale(scope, a, b.offset) : poly_scale(scope, b, a.offset);
+    if (is_opaque(a) || is_opaque(b))
+        return dim_unknown();
+    struct sum sum;
+    sum_start(&sum, scope, dim_of(0));
+    for (uint32_t t = 0; t < term_count(a) && !sum.failed; t++)
+        sum_add_product(&sum, term_at(a, t), b);
+    return sum_finish(&sum);
+}
+
+dim poly_term(struct dim_scope *scope, struct term term)
+{
+    return expr_intern(scope, &term, 1, 0);
+}
+
+int64_t poly_content(dim d)
+{
+    int64_t content = 0;
+    for (uint32_t t = 0; d.expr && t < d.expr->count && content != 1; t++)
+        content = int_gcd(content, d.expr->terms[t].coefficient);
+    return content;
+}
+
+dim poly_reduce(struct dim_scope *scope, dim d, int64_t divisor)
+{
+    if (divisor <= 1)
+        return d;
+    struct sum sum;
+    sum_start(&sum, scope, d);
+    for (uint32_t t = 0; t < sum.count; t++)
+        sum.terms[t].coefficient /= divisor;
+    sum.offset = floor_div(sum.offset, divisor);
+    return sum_finish(&sum);
+}
+
+static bool divide_term(struct dim_scope *scope, struct term term, struct term divisor, struct term *quotient)
+{
+    if (term.coefficient == INT64_MIN || term.coefficient % divisor.coefficient)
+        return false;
+    *quotient = (struct term){term.coefficient / divisor.coefficient, term.monomial};
+    if (!divisor.monomial || !term.monomial)
+        return !divisor.monomial;
+    struct atom *left[MAX_DEGREE];
+    uint32_t kept = 0, taken = 0;
+    for (uint32_t i = 0; i < term.monomial->degree; i++) {
+        if (taken < divisor.monomial->degree && term.monomial->atoms[i] == divisor.monomial->atoms[taken])
+            taken++;
+        else
+            left[kept++] = term.monomial->atoms[i];
+    }
+    if (taken < divisor.monomial->degree)
+        return false;
+    quotient->monomial = kept ? monomial_intern(scope, left, kept) : NULL;
+    return true;
+}
+
+struct division poly_divide(struct dim_scope *scope, dim d, dim divisor)
+{
+    struct division nothing = {dim_of(0), d};
+    if (is_opaque(d) || is_opaque(divisor) || dim_is(divisor, 0))
+        return nothing;
+    struct dim_flags flags = dim_save_flags(scope);
+    struct sum quotient, rest;
+    sum_start(&quotient, scope, dim_of(0));
+    sum_start(&rest, scope, d);
+    /* Each step cancels a term and adds only later ones, so the terms before `at` are final. */
+    for (uint32_t at = 0; at <= rest.count && !rest.failed && !quotient.failed;) {
+        struct term term = at < rest.count ? rest.terms[at] : (struct term){rest.offset, NULL}, part;
+        if (!term.coefficient || !divide_term(scope, term, term_at(divisor, 0), &part)) {
+            at++;
+            continue;
+        }
+        sum_add(&quotient, 1, part);
+        sum_add_product(&rest, (struct term){-part.coefficient, part.monomial}, divisor);
+    }
+    struct division result = {sum_finish(&quotient), sum_finish(&rest)};
+    dim_restore_flags(scope, flags);
+    return is_opaque(result.quotient) || is_opaque(result.remainder) ? nothing : result;
+}
+
+bool poly_divide_exactly(struct dim_scope *scope, dim d, dim divisor, dim *quotient)
+{
+    struct division division = poly_divide(scope, d, divisor);
+    *quotient = division.quotient;
+    return dim_is(division.remainder, 0);
+}
+
+static void list_atom(struct atom_list *list, struct atom *atom)
+{
+    size_t at = 0;
+    while (at < list->count && list->items[at]->id > atom->id)
+        at++;
+    if (list->count == MAX_LISTED_ATOMS || (at < list->count && list->items[at] == atom))
+        return;
+    memmove(&list->items[at + 1], &list->items[at], (list->count++ - at) * sizeof atom);
+    list->items[at] = atom;
+}
+
+struct atom_list poly_atoms(dim d)
+{
+    struct atom_list list = {.count = 0};
+    for (uint32_t t = 0; d.expr && t < d.expr->count; t++)
+        for (uint32_t i = 0; i < d.expr->terms[t].monomial->degree; i++)
+            list_atom(&list, d.expr->terms[t].monomial->atoms[i]);
+    return list;
+}
+
+bool poly_contains(dim d, const struct atom *atom)
+{
+    for (uint32_t t = 0; (symbols_of(d) & atom->makeup.symbols) && t < d.expr->count; t++) {
+        const struct monomial *monomial = d.expr->terms[t].monomial;
+        for (uint32_t i = 0; i < monomial->degree; i++) {
+            const struct atom *part = monomial->atoms[i];
+            if (part == atom || poly_contains(part->a, atom) || poly_contains(part->b, atom))
+                return true;
+        }
+    }
+    return false;
+}
+
+uint32_t poly_degree_in(dim d, const struct atom *atom)
+{
+    uint32_t highest = 0;
+    for (uint32_t t = 0; d.expr && t < d.expr->count; t++) {
+        uint32_t power = 0;
+        for (uint32_t i = 0; i < d.expr->terms[t].monomial->degree; i++)
+            power += d.expr->terms[t].monomial->atoms[i] == atom;
+        highest = power > highest ? power : highest;
+    }
+    return highest;
+}

@@ -1,0 +1,309 @@
+/* Prints an expression the way a person would write it: the shortest of a few forms with the same value. */
+#include "dim/print.h"
+
+static struct printed join(struct dim_scope *scope, enum precedence binds, struct text left, const char *middle,
+                           struct text right, const char *end)
+{
+    struct buffer out = {.arena = scope->arena};
+    buffer_reserve(&out, left.length + right.length + 8);
+    buffer_add(&out, left);
+    buffer_add_string(&out, middle);
+    buffer_add(&out, right);
+    buffer_add_string(&out, end);
+    return (struct printed){buffer_text(&out), binds};
+}
+
+static struct printed print_number(struct dim_scope *scope, int64_t number)
+{
+    struct buffer out = {.arena = scope->arena};
+    buffer_add_int(&out, number);
+    return (struct printed){buffer_text(&out), number < 0 ? BINDS_SUM : BINDS_ATOM};
+}
+
+static struct text grouped(struct dim_scope *scope, struct printed part, enum precedence needed)
+{
+    return part.binds >= needed ? part.text : join(scope, BINDS_ATOM, (struct text){0}, "(", part.text, ")").text;
+}
+
+/* An empty `left` is the empty product. */
+static struct printed times(struct dim_scope *scope, struct printed left, struct printed right)
+{
+    if (!left.text.length)
+        return right;
+    return join(scope, BINDS_PRODUCT, grouped(scope, left, BINDS_PRODUCT), " * ", grouped(scope, right, BINDS_PRODUCT),
+                "");
+}
+
+static struct printed scaled(struct dim_scope *scope, int64_t factor, struct printed part)
+{
+    factor = factor < 0 ? -factor : factor;
+    return factor == 1 ? part : times(scope, print_number(scope, factor), part);
+}
+
+static struct printed divided(struct dim_scope *scope, struct printed a, const char *sign, struct printed b)
+{
+    return join(scope, BINDS_QUOTIENT, grouped(scope, a, BINDS_PRODUCT), sign, grouped(scope, b, BINDS_ATOM), "");
+}
+
+/* Adds or subtracts a part. A leading minus always applies to the whole first term, so it can become the operator. */
+static struct printed plus(struct dim_scope *scope, struct printed sum, bool subtract, struct printed part)
+{
+    if (subtract && !sum.text.length)
+        return join(scope, BINDS_SUM, sum.text, "-", grouped(scope, part, BINDS_PRODUCT), "");
+    if (subtract)
+        return join(scope, BINDS_SUM, sum.text, " - ", grouped(scope, part, BINDS_QUOTIENT), "");
+    if (!sum.text.length)
+        return part;
+    if (part.text.bytes[0] == '-')
+        return join(scope, BINDS_SUM, sum.text, " - ", (struct text){part.text.bytes + 1, part.text.length - 1}, "");
+    return join(scope, BINDS_SUM, sum.text, " + ", part.text, "");
+}
+
+/* factor * part + rest */
+static struct printed with_rest(struct dim_scope *scope, int64_t factor, struct printed part, dim rest)
+{
+    struct printed none = {0};
+    part = scaled(scope, factor, part);
+    if (dim_is(rest, 0))
+        return plus(scope, none, factor < 0, part);
+    if (factor < 0)
+        return plus(scope, form_print(scope, rest), true, part);
+    return plus(scope, part, false, form_print(scope, rest));
+}
+
+static struct printed print_operation(struct dim_scope *scope, enum atom_kind kind, dim a, dim b)
+{
+    if (kind == ATOM_DIV)
+        return divided(scope, form_print(scope, a), " // ", form_print(scope, b));
+    struct text start =
+        join(scope, BINDS_ATOM, (struct text){0}, kind == ATOM_MIN ? "min(" : "max(", form_print(scope, a).text, "")
+            .text;
+    return join(scope, BINDS_ATOM, start, ", ", form_print(scope, b).text, ")");
+}
+
+static struct printed print_atom(struct dim_scope *scope, const struct atom *atom)
+{
+    if (atom->kind == ATOM_SYMBOL)
+        return (struct printed){atom->symbol->name, BINDS_ATOM};
+    return print_operation(scope, atom->kind, atom->a, atom->b);
+}
+
+/* Without its sign. Where h is a multiple of 16, 8 * (h // 16) is h // 2. */
+static struct printed print_term(struct dim_scope *scope, struct term term, bool alone)
+{
+    struct printed product = {0};
+    int64_t divisor = 1, larger;
+    for (uint32_t i = 0; i < term.monomial->degree; i++) {
+        const struct atom *atom = term.monomial->atoms[i];
+        if (is_quotient(atom) && domain_ends(atom->makeup.sole->domain).low % atom->b.offset == 0 &&
+            !__builtin_mul_overflow(divisor, atom->b.offset, &larger)) {
+            divisor = larger;
+            atom = atom->makeup.sole->atom;
+        }
+        product = times(scope, product, alone ? print_atom(scope, atom) : form_print(scope, atom->self));
+    }
+    int64_t common = int_gcd(term.coefficient, divisor);
+    product = scaled(scope, term.coefficient / common, product);
+    return divisor == common ? product : divided(scope, product, " // ", print_number(scope, divisor / common));
+}
+
+/* Term by term, with the positive ones first. */
+static struct printed print_plainly(struct dim_scope *scope, dim d)
+{
+    const struct expr *expr = d.expr;
+    const struct atom *atom = lone_atom(expr->terms);
+    bool alone = atom && dim_same(atom->self, d);
+    struct printed sum = {0};
+    for (int negative = 0; negative <= 1; negative++) {
+        if (negative && !sum.text.length && d.offset > 0) {
+            sum = print_number(scope, d.offset);
+            d.offset = 0;
+        }
+        for (uint32_t t = 0; t < expr->count; t++)
+            if ((expr->terms[t].coefficient < 0) == negative)
+                sum = plus(scope, sum, negative, print_term(scope, expr->terms[t], alone));
+    }
+    return d.offset ? plus(scope, sum, false, print_number(scope, d.offset)) : sum;
+}
+
+static void offer(struct printed *best, struct printed candidate)
+{
+    if (candidate.text.length < best->text.length)
+        *best = candidate;
+}
+
+/* (h + 1) // 2 - 1 is (h - 1) // 2, and max(h, 2) - 2 is max(h - 2, 0). */
+static void offer_folded(struct dim_scope *scope, dim d, struct printed *best)
+{
+    for (uint32_t t = 0; d.offset && t < d.expr->count; t++) {
+        const struct atom *atom = lone_atom(&d.expr->terms[t]);
+        int64_t factor = d.expr->terms[t].coefficient;
+        if (!atom || atom->kind == ATOM_SYMBOL || is_quotient(atom) || d.offset % factor)
+            continue;
+        int64_t shift = d.offset / factor;
+        dim a = poly_add(scope, atom->a, shift, atom->kind == ATOM_DIV ? atom->b : dim_of(1));
+        dim b = atom->kind == ATOM_DIV ? atom->b : poly_shift(scope, atom->b, shift);
+        dim rest = poly_add(scope, (dim){0, d.expr}, -factor, atom->self);
+        if (is_opaque(a) || is_opaque(b) || is_opaque(rest))
+            return;
+        struct printed candidate = with_rest(scope, factor, print_operation(scope, atom->kind, a, b), rest);
+        if (candidate.text.length < best->text.length + dim_is(b, 0))
+            *best = candidate;
+        return;
+    }
+}
+
+/* a - b * (a // b) is a % b. */
+static void offer_remainder(struct dim_scope *scope, dim d, struct printed *best)
+{
+    struct atom_list atoms = poly_atoms(d);
+    for (size_t i = 0; i < atoms.count; i++) {
+        const struct atom *atom = atoms.items[i];
+        if (atom->kind != ATOM_DIV || is_quotient(atom))
+            continue;
+        struct division parts = poly_divide(scope, d, poly_mul(scope, atom->b, atom->self));
+        dim share = parts.quotient, a = atom->a;
+        dim rest = poly_add(scope, parts.remainder, 1, poly_mul(scope, share, a));
+        if (dim_is(share, 0) || is_opaque(rest) || (rest.expr && rest.expr->count >= d.expr->count))
+            continue;
+        if (!share.expr && share.offset > 0 && !atom->b.expr) {
+            /* b - 1 - a % b is (-a - 1) % b. */
+            rest = poly_add(scope, rest, -share.offset, dim_of(atom->b.offset - 1));
+            a = poly_add(scope, dim_of(-1), -1, a);
+            a.offset = floor_mod(a.offset, atom->b.offset);
+            share.offset = -share.offset;
+        }
+        if (is_opaque(rest) || is_opaque(a))
+            continue;
+        struct printed remainder = divided(scope, form_print(scope, a), " % ", form_print(scope, atom->b));
+        int64_t sign = share.expr && share.expr->terms[0].coefficient < 0 ? -1 : 1;
+        if (share.expr)
+            remainder = times(scope, form_print(scope, poly_scale(scope, share, sign)), remainder);
+        offer(best, with_rest(scope, share.expr ? -sign : -share.offset, remainder, rest));
+        return;
+    }
+}
+
+static void offer_product(struct dim_scope *scope, const struct factors *factors, dim rest, struct printed *best)
+{
+    struct printed product = {0};
+    if (factors->content != 1 && factors->content != -1)
+        product = print_number(scope, factors->content < 0 ? -factors->content : factors->content);
+    for (size_t i = 0; i < factors->count; i++) {
+        /* Plain symbols lead, as in `batch * (h + 1)`. */
+        if (factors->items[i].expr->makeup.size == 1 && !factors->items[i].offset)
+            product = times(scope, product, form_print(scope, factors->items[i]));
+    }
+    for (size_t i = factors->count; i-- > 0;)
+        if (factors->items[i].expr->makeup.size > 1 || factors->items[i].offset)
+            product = times(scope, product, form_print(scope, factors->items[i]));
+    offer(best, with_rest(scope, factors->content < 0 ? -1 : 1, product, rest));
+}
+
+dim leading_product(struct dim_scope *scope, dim d)
+{
+    const struct monomial *first = d.expr->terms[0].monomial;
+    if (first->degree == 1)
+        return (dim){0, d.expr};
+    dim factor = poly_divide(scope, d, first->atoms[0]->self).quotient;
+    factor = poly_reduce(scope, factor, int_gcd(poly_content(factor), factor.offset));
+    return poly_add(scope, d, -1, poly_divide(scope, d, factor).remainder);
+}
+
+static void offer_factored(struct dim_scope *scope, dim d, struct printed *best)
+{
+    struct factors factors;
+    poly_factor(scope, d, &factors);
+    if (factors.count > 1 || (factors.content != 1 && factors.content != -1)) {
+        offer_product(scope, &factors, dim_of(0), best);
+        return;
+    }
+    dim product = leading_product(scope, d), rest = poly_add(scope, d, -1, product);
+    if (!is_symbolic(product) || is_opaque(rest) || dim_is(rest, 0) || (rest.expr && rest.expr->count >= d.expr->count))
+        return;
+    poly_factor(scope, product, &factors);
+    offer_product(scope, &factors, rest, best);
+}
+
+/* Whatever its form, an expression in h whose values are those of (a * h + b) // m is printed so. */
+static void offer_fitted(struct dim_scope *scope, dim d, struct printed *best)
+{
+    int64_t rise, period;
+    struct range gap;
+    if (!d.expr->makeup.sole || !sweep_slope(d, &rise, &period) || rise < 0)
+        return;
+    int64_t common = int_gcd(rise, period), divisor = period / common;
+    dim line = poly_scale(scope, d.expr->makeup.sole->atom->self, rise / common);
+    dim difference = poly_add(scope, poly_scale(scope, d, divisor), -1, line);
+    if (!is_symbolic(difference) || !sweep_range(scope, difference, &gap) || is_infinite(gap.low) ||
+        is_infinite(gap.high) || (__int128)gap.high - gap.low >= divisor)
+        return;
+    int64_t latest = bound_add(gap.low, divisor - 1, INT64_MAX), whole = floor_div(latest, divisor);
+    if (divisor == 1) {
+        offer(best, form_print(scope, poly_shift(scope, line, whole)));
+    } else if (bound_mul(whole, divisor) >= gap.high) {
+        offer(best, with_rest(scope, 1, print_operation(scope, ATOM_DIV, line, dim_of(divisor)), dim_of(whole)));
+    } else {
+        line.offset = gap.high > 0 ? gap.high : latest;
+        offer(best, print_operation(scope, ATOM_DIV, line, dim_of(divisor)));
+    }
+}
+
+static struct printed print_shortest(struct dim_scope *scope, dim d)
+{
+    struct printed best = print_plainly(scope, d);
+    const struct makeup *makeup = &d.expr->makeup;
+    if (makeup->size == 1 || is_infinite(d.offset) || scope->nesting >= MAX_NESTING ||
+        !scope_afford(scope, 16 + 4 * (int64_t)best.text.length))
+        return best;
+    scope->nesting++;
+    const struct atom *atom = d.expr->count == 1 ? lone_atom(d.expr->terms) : NULL;
+    if (makeup->depth > 0 && (!atom || atom->kind != ATOM_DIV || makeup->depth > 1 || is_quotient(atom)))
+        offer_fitted(scope, d, &best);
+    offer_folded(scope, d, &best);
+    if (d.expr->count > 1) {
+        offer_remainder(scope, d, &best);
+        offer_factored(scope, d, &best);
+    }
+    scope->nesting--;
+    return best;
+}
+
+struct printed form_print(struct dim_scope *scope, dim d)
+{
+    if (!is_symbolic(d))
+        return d.expr ? (struct printed){text_of("?"), BINDS_ATOM} : print_number(scope, d.offset);
+    struct {
+        dim d;
+        uint64_t epoch;
+    } key = {d, scope->epoch};
+    uint32_t known = names_find(&scope->printed_index, (struct text){(const char *)&key, sizeof key});
+    if (known != NAME_ABSENT)
+        return scope->printed.items[known];
+    struct dim_flags flags = dim_save_flags(scope);
+    struct printed result = print_shortest(scope, d);
+    dim_restore_flags(scope, flags);
+    struct text stored = {arena_copy(scope->arena, &key, sizeof key), sizeof key};
+    *names_entry(&scope->printed_index, stored) = (uint32_t)scope->printed.count;
+    return *LIST_PUSH(scope->arena, scope->printed) = result;
+}
+
+void dim_print(struct dim_scope *scope, dim d, struct buffer *out)
+{
+    d = dim_current(scope, d);
+    if (!is_symbolic(d)) {
+        if (d.expr)
+            buffer_add_char(out, '?');
+        else
+            buffer_add_int(out, d.offset);
+        return;
+    }
+    struct expr *expr = memo_of(d);
+    if (expr->text_epoch != scope->epoch || expr->text_offset != d.offset) {
+        int64_t number;
+        expr->text = form_print(scope, dim_known(scope, d, &number) ? dim_of(number) : d).text;
+        expr->text_epoch = scope->epoch;
+        expr->text_offset = d.offset;
+    }
+    buffer_add(out, expr->text);
+}

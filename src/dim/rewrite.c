@@ -1,0 +1,122 @@
+/* Takes a literal over several symbols apart into simpler ones that say the same. */
+#include "dim/expr.h"
+
+static void add(struct rewritten *result, dim value, enum literal_kind kind)
+{
+    result->items[result->count++] = (struct literal){value, kind};
+}
+
+static bool is_extreme(const struct atom *atom)
+{
+    return atom && (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX);
+}
+
+static bool has_extreme_term(dim d)
+{
+    for (uint32_t t = 0; t < d.expr->count; t++)
+        if (is_extreme(lone_atom(&d.expr->terms[t])))
+            return true;
+    return false;
+}
+
+/* min(a, b) >= c is a >= c and b >= c; with max, it is either. */
+static bool split_extreme(struct dim_scope *scope, dim d, struct rewritten *result)
+{
+    for (uint32_t t = 0; t < d.expr->count; t++) {
+        const struct atom *atom = lone_atom(&d.expr->terms[t]);
+        int64_t factor = d.expr->terms[t].coefficient;
+        if (!is_extreme(atom) || ((atom->kind == ATOM_MIN) != (factor > 0) && d.expr->count > 2))
+            continue;
+        dim rest = poly_add(scope, d, -factor, atom->self);
+        add(result, poly_add(scope, rest, factor, atom->a), AT_LEAST_ZERO);
+        add(result, poly_add(scope, rest, factor, atom->b), AT_LEAST_ZERO);
+        result->all = (atom->kind == ATOM_MIN) == (factor > 0);
+        return true;
+    }
+    return false;
+}
+
+/* a // b >= c is a >= b * c, and a // b <= c is a < b * (c + 1). */
+static bool undo_division(struct dim_scope *scope, dim d, struct rewritten *result)
+{
+    const struct atom *atom = d.expr->count == 1 ? lone_atom(d.expr->terms) : NULL;
+    if (!atom || atom->kind != ATOM_DIV || is_quotient(atom) || form_range(scope, atom->b).low < 1)
+        return false;
+    if (d.expr->terms[0].coefficient > 0)
+        add(result, poly_add(scope, atom->a, d.offset, atom->b), AT_LEAST_ZERO);
+    else
+        add(result, poly_add(scope, poly_add(scope, atom->b, d.offset, atom->b), -1, poly_shift(scope, atom->a, 1)),
+            AT_LEAST_ZERO);
+    return true;
+}
+
+/* With `least` 0, positive factors drop out of `product >= 0`. With 1, no factor of `product >= 1` may be 0. */
+static bool split_product(struct dim_scope *scope, dim d, int64_t least, struct rewritten *result)
+{
+    struct factors factors;
+    poly_factor(scope, poly_shift(scope, d, least), &factors);
+    dim doubtful = dim_of(factors.content < 0 ? -1 : 1);
+    size_t dropped = 0;
+    for (size_t i = 0; i < factors.count; i++) {
+        if (!prove_nonnegative(scope, poly_shift(scope, factors.items[i], least - 1))) {
+            doubtful = poly_mul(scope, doubtful, factors.items[i]);
+        } else if (dropped++, least) {
+            add(result, poly_shift(scope, factors.items[i], -1), AT_LEAST_ZERO);
+        }
+    }
+    if (!dropped || factors.count < 2) {
+        result->count = 0;
+        return false;
+    }
+    if (result->count < MAX_FACTORS)
+        add(result, poly_shift(scope, doubtful, -least), AT_LEAST_ZERO);
+    return true;
+}
+
+static bool rewrite_equality(struct dim_scope *scope, struct literal literal, struct rewritten *result)
+{
+    dim d = literal.value;
+    struct factors factors;
+    poly_factor(scope, d, &factors);
+    if (factors.count > 1) {
+        for (size_t i = 0; i < factors.count; i++)
+            add(result, factors.items[i], literal.kind);
+        result->all = literal.kind == NOT_ZERO;
+        return true;
+    }
+    /* A product of sizes is 1 only if each is. */
+    poly_factor(scope, poly_shift(scope, d, 1), &factors);
+    if (literal.kind == IS_ZERO && factors.content == 1 && factors.count > 1) {
+        for (size_t i = 0; i < factors.count && prove_nonnegative(scope, factors.items[i]); i++)
+            add(result, poly_shift(scope, factors.items[i], -1), IS_ZERO);
+        if (result->count == factors.count)
+            return true;
+        result->count = 0;
+    }
+    /* min(a, b) == a is a bound, since one side is never the larger. */
+    if (literal.kind == IS_ZERO && !has_extreme_term(d))
+        return false;
+    dim opposite = poly_scale(scope, d, -1);
+    bool nonnegative = prove_nonnegative(scope, d);
+    if (!nonnegative && !prove_nonnegative(scope, opposite))
+        return false;
+    if (literal.kind == IS_ZERO)
+        add(result, nonnegative ? opposite : d, AT_LEAST_ZERO);
+    else
+        add(result, poly_shift(scope, nonnegative ? d : opposite, -1), AT_LEAST_ZERO);
+    return true;
+}
+
+bool literal_rewrite(struct dim_scope *scope, struct literal literal, struct rewritten *result)
+{
+    dim d = literal.value;
+    result->count = 0;
+    result->all = true;
+    bool rewritten = literal.kind != AT_LEAST_ZERO
+                         ? rewrite_equality(scope, literal, result)
+                         : split_extreme(scope, d, result) || undo_division(scope, d, result) ||
+                               split_product(scope, d, 0, result) || split_product(scope, d, 1, result);
+    for (size_t i = 0; i < result->count; i++)
+        rewritten &= !is_opaque(result->items[i].value);
+    return rewritten;
+}

@@ -1,0 +1,217 @@
+/* The report of a walk's constraints.
+ *
+ * The facts are taken back and the recorded clauses are required again, the strongest kinds first. What is recorded
+ * this time says the same as before, but without the clauses that later ones made needless. */
+#include "dim/solution.h"
+
+#include "dim/print.h"
+
+enum { MOST_PRUNED_CLAUSES = 48 };
+
+struct stated_domain {
+    struct symbol *symbol;
+    struct domain domain;
+    struct text owner;
+};
+
+/* All that the facts say. */
+struct statement {
+    LIST(struct stated_domain) domains;
+    LIST(struct clause) clauses;
+};
+
+static struct statement take_statement(struct dim_scope *scope, bool with_substituted)
+{
+    struct statement statement = {0};
+    for (size_t i = 0; i < scope->symbols.count; i++) {
+        struct symbol *symbol = scope->symbols.items[i];
+        if (symbol->restricted && (with_substituted || !symbol->substituted))
+            *LIST_PUSH(scope->arena, statement.domains) = (struct stated_domain){symbol, symbol->domain, symbol->owner};
+    }
+    for (size_t i = 0; i < scope->clauses.count; i++) {
+        const struct clause *clause = &scope->clauses.items[i];
+        if (!clause->absorbed || (clause->absorbed->substituted && !with_substituted))
+            *LIST_PUSH(scope->arena, statement.clauses) = *clause;
+    }
+    return statement;
+}
+
+static void assume_domains_alone(struct dim_scope *scope, const struct statement *statement)
+{
+    dim_rollback(scope, (struct dim_mark){0, 0});
+    for (size_t i = 0; i < statement->domains.count; i++) {
+        scope->owner = statement->domains.items[i].owner;
+        learn_domain(scope, statement->domains.items[i].symbol, statement->domains.items[i].domain);
+    }
+}
+
+static int weakness(const struct clause *clause)
+{
+    return clause->count > 1 ? 2 : clause->literals->kind != IS_ZERO;
+}
+
+/* Requires all but the clause at `left_out`. Returns the one that no sizes can meet, or NULL. */
+static const struct clause *require_clauses(struct dim_scope *scope, const struct statement *statement, size_t left_out)
+{
+    for (int kind = 0; kind <= 2; kind++) {
+        for (size_t i = 0; i < statement->clauses.count; i++) {
+            const struct clause *clause = &statement->clauses.items[i];
+            if (i == left_out || !clause->count || weakness(clause) != kind)
+                continue;
+            scope->owner = clause->owner;
+            if (!clause_require(scope, clause->literals, clause->count, clause->hidden))
+                return clause;
+        }
+    }
+    return NULL;
+}
+
+/* Whether the other clauses leave no sizes at which `assumed` holds and none of `denied` does. */
+static bool is_ruled_out(struct dim_scope *scope, const struct statement *statement, size_t left_out,
+                         const struct literal *assumed, const struct literal *denied, size_t count)
+{
+    struct dim_mark mark = dim_mark(scope);
+    bool possible = !assumed || clause_require(scope, assumed, 1, false);
+    for (size_t i = 0; possible && i < count; i++) {
+        struct literal opposite = literal_negated(scope, denied[i]);
+        possible = &denied[i] == assumed || clause_require(scope, &opposite, 1, false);
+    }
+    possible = possible && !require_clauses(scope, statement, left_out);
+    dim_rollback(scope, mark);
+    return !possible;
+}
+
+/* Drops each clause that the others imply, and each choice that adds nothing to its clause. */
+static void prune(struct dim_scope *scope, struct statement *statement)
+{
+    for (size_t c = statement->clauses.count; c-- > 0 && statement->clauses.count <= MOST_PRUNED_CLAUSES;) {
+        struct clause *clause = &statement->clauses.items[c];
+        if (!scope_afford(scope, 64))
+            return;
+        if (clause->hidden)
+            continue;
+        if (statement->clauses.count > 1 && is_ruled_out(scope, statement, c, NULL, clause->literals, clause->count))
+            clause->count = 0;
+        struct literal *kept = arena_copy(scope->arena, clause->literals, clause->count * sizeof *kept);
+        clause->literals = kept;
+        for (size_t i = clause->count; i-- > 0 && clause->count > 1;)
+            if (is_ruled_out(scope, statement, c, &kept[i], kept, clause->count))
+                memmove(&kept[i], &kept[i + 1], (--clause->count - i) * sizeof *kept);
+    }
+}
+
+/* Sets aside what is not reported, so that nothing is pruned for its sake. */
+static struct statement visible_part(struct dim_scope *scope, const struct statement *whole)
+{
+    struct statement visible = {.domains = whole->domains};
+    for (size_t i = 0; i < whole->clauses.count; i++)
+        if (!whole->clauses.items[i].hidden)
+            *LIST_PUSH(scope->arena, visible.clauses) = whole->clauses.items[i];
+    return visible;
+}
+
+static void report_constraints(struct dim_scope *scope, const struct statement *statement, struct solution *solution)
+{
+    LIST(struct solved_constraint) list = {0};
+    for (size_t i = 0; i < statement->domains.count; i++) {
+        const struct stated_domain *stated = &statement->domains.items[i];
+        struct range ends = domain_ends(stated->domain);
+        struct text conditions[MAX_DOMAIN_CONDITIONS];
+        /* A generated symbol with one value is printed as that value everywhere. */
+        if (stated->symbol->generated && ends.low == ends.high)
+            continue;
+        size_t count =
+            domain_print(scope->arena, stated->domain, stated->symbol->name, stated->symbol->base, conditions);
+        for (size_t c = 0; c < count; c++)
+            *LIST_PUSH(scope->arena, list) = (struct solved_constraint){stated->owner, conditions[c]};
+    }
+    struct names seen = {.arena = scope->arena};
+    for (size_t i = 0; i < statement->clauses.count; i++) {
+        const struct clause *clause = &statement->clauses.items[i];
+        struct text expr = clause_print(scope, clause);
+        if (clause->count && names_find(&seen, expr) == NAME_ABSENT) {
+            *names_entry(&seen, expr) = 0;
+            *LIST_PUSH(scope->arena, list) = (struct solved_constraint){clause->owner, expr};
+        }
+    }
+    solution->constraints = list.items;
+    solution->constraint_count = list.count;
+}
+
+static void report_symbols(struct dim_scope *scope, struct solution *solution)
+{
+    struct solved_symbol *symbols = ARENA_ARRAY(scope->arena, struct solved_symbol, scope->symbols.count);
+    solution->symbols = symbols;
+    for (size_t i = 0; i < scope->symbols.count; i++) {
+        const struct symbol *symbol = scope->symbols.items[i];
+        dim value = dim_current(scope, symbol->atom->self);
+        if (symbol->generated && (symbol->substituted || !value.expr))
+            continue;
+        struct range range = form_range(scope, value);
+        range = (struct range){int_max(range.low, symbol->range.low), int_min(range.high, symbol->range.high)};
+        domain_nearest(symbol->domain, range.low, 1, &range.low);
+        if (range.high != INT64_MAX)
+            domain_nearest(symbol->domain, range.high, -1, &range.high);
+        int64_t multiple = value.expr && range.low < range.high ? int_gcd(poly_content(value), value.offset) : 1;
+        symbols[solution->symbol_count++] = (struct solved_symbol){symbol->name, range.low, range.high, multiple};
+    }
+}
+
+static void solve_related(struct dim_scope *scope, struct solution *solution)
+{
+    struct statement first = take_statement(scope, false);
+    assume_domains_alone(scope, &first);
+    const struct clause *impossible = require_clauses(scope, &first, SIZE_MAX);
+    if (impossible) {
+        solution->unsatisfiable = true;
+        solution->unsatisfiable_node = impossible->owner;
+    }
+    struct statement whole = impossible ? first : take_statement(scope, true);
+    struct statement visible = visible_part(scope, &whole);
+    /* A clause must not be shortened with what it teaches itself. */
+    assume_domains_alone(scope, &whole);
+    if (!impossible)
+        prune(scope, &visible);
+    report_constraints(scope, &visible, solution);
+    struct dim_mark mark = dim_mark(scope);
+    if (require_clauses(scope, &whole, SIZE_MAX))
+        dim_rollback(scope, mark);
+}
+
+struct solution dim_solve(struct dim_scope *scope)
+{
+    struct solution solution = {0};
+    struct dim_flags flags = dim_save_flags(scope);
+    if (scope->related) {
+        solve_related(scope, &solution);
+    } else {
+        struct statement statement = take_statement(scope, true);
+        report_constraints(scope, &statement, &solution);
+    }
+    report_symbols(scope, &solution);
+    dim_restore_flags(scope, flags);
+    return solution;
+}
+
+static bool nearest_in(struct domain domain, int64_t value, struct nearest_sizes *nearest)
+{
+    *nearest = (struct nearest_sizes){-1, -1};
+    domain_nearest(domain, value, -1, &nearest->below);
+    domain_nearest(domain, value, 1, &nearest->above);
+    return nearest->below != value;
+}
+
+bool dim_nearest_sizes(struct dim_scope *scope, struct text name, int64_t value, struct nearest_sizes *nearest)
+{
+    const struct symbol *symbol = symbol_find(scope, name);
+    if (!symbol || !symbol->substituted)
+        return symbol && nearest_in(symbol->domain, value, nearest);
+    /* It may stand for another symbol, or a number. */
+    dim current = dim_current(scope, symbol->atom->self);
+    struct segment only = {current.offset, current.offset, 1, NULL};
+    if (!current.expr)
+        return nearest_in((struct domain){&only, 1}, value, nearest);
+    const struct symbol *other = current.expr->makeup.sole;
+    bool is_other = other && dim_same(current, dim_current(scope, other->atom->self));
+    return nearest_in(is_other ? other->domain : symbol->domain, value, nearest);
+}

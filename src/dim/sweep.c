@@ -1,0 +1,201 @@
+/* Exact answers about an expression in one symbol.
+ *
+ * Along x, x + period, x + 2 * period, ... such an expression is a straight line until a min, a max or a comparison
+ * changes sides. So one evaluation gives a value, a slope and the number of steps that they hold for, and a period's
+ * worth of evaluations covers a whole stretch of the symbol's values, however long. */
+#include "dim/expr.h"
+
+enum { SWEEP_EFFORT = 200000, LONGEST_CURVE = 2048, NO_SAMPLE = -1 };
+
+struct line {
+    int64_t value, slope;
+};
+
+struct probe {
+    int64_t x, period;
+    int sample;
+    int64_t steps; /* how many steps, x included, the lines hold for */
+    bool curved, failed;
+};
+
+static struct line evaluate(struct probe *probe, dim d);
+
+/* Shortens the probe to where `line >= 0` keeps its truth. */
+static void hold_sign(struct probe *probe, __int128 value, __int128 slope)
+{
+    if ((value >= 0) == (slope >= 0) || !slope)
+        return;
+    __int128 steps = value >= 0 ? value / -slope + 1 : (-value + slope - 1) / slope;
+    probe->steps = steps < probe->steps ? (int64_t)steps : probe->steps;
+}
+
+static int64_t sample_of(const struct symbol *symbol, int sample)
+{
+    int64_t place = symbol->atom->id % 16, member = symbol->range.low;
+    int64_t wanted[SAMPLE_COUNT] = {0, 1009 + 613 * place, 10007 - 613 * place, place % 2 ? 0 : 4099};
+    if (!domain_nearest(symbol->domain, int_max(wanted[sample], symbol->range.low), 1, &member))
+        member = domain_ends(symbol->domain).high;
+    return member;
+}
+
+static struct line evaluate_atom(struct probe *probe, const struct atom *atom)
+{
+    if (atom->kind == ATOM_SYMBOL && probe->sample != NO_SAMPLE)
+        return (struct line){sample_of(atom->symbol, probe->sample), 0};
+    if (atom->kind == ATOM_SYMBOL)
+        return (struct line){probe->x, probe->period};
+    struct line a = evaluate(probe, atom->a), b = evaluate(probe, atom->b);
+    if (atom->kind != ATOM_DIV) {
+        hold_sign(probe, (__int128)a.value - b.value, (__int128)a.slope - b.slope);
+        return (a.value >= b.value) == (atom->kind == ATOM_MAX) ? a : b;
+    }
+    if (!b.value || a.value == INT64_MIN || a.slope == INT64_MIN) {
+        probe->failed = true;
+        return a;
+    }
+    probe->curved |= b.slope || a.slope % b.value;
+    return (struct line){floor_div(a.value, b.value), a.slope / b.value};
+}
+
+static struct line evaluate(struct probe *probe, dim d)
+{
+    struct line total = {d.offset, 0};
+    for (uint32_t t = 0; d.expr && t < d.expr->count; t++) {
+        const struct monomial *monomial = d.expr->terms[t].monomial;
+        struct line product = {d.expr->terms[t].coefficient, 0};
+        for (uint32_t i = 0; i < monomial->degree; i++) {
+            struct line factor = evaluate_atom(probe, monomial->atoms[i]);
+            probe->curved |= product.slope && factor.slope;
+            probe->failed |= product.slope ? __builtin_mul_overflow(product.slope, factor.value, &product.slope)
+                                           : __builtin_mul_overflow(product.value, factor.slope, &product.slope);
+            probe->failed |= __builtin_mul_overflow(product.value, factor.value, &product.value);
+        }
+        probe->failed |= __builtin_add_overflow(total.value, product.value, &total.value);
+        probe->failed |= __builtin_add_overflow(total.slope, product.slope, &total.slope);
+    }
+    return total;
+}
+
+bool sweep_sample(dim d, int sample, int64_t *value)
+{
+    struct probe probe = {.sample = sample, .steps = 1};
+    *value = evaluate(&probe, d).value;
+    return !probe.failed;
+}
+
+bool sweep_slope(dim d, int64_t *rise, int64_t *period)
+{
+    const struct makeup *makeup = &d.expr->makeup;
+    struct probe probe = {int_min(makeup->sole->range.high, 1 << 30), makeup->period, NO_SAMPLE, INT64_MAX};
+    *rise = evaluate(&probe, d).slope;
+    *period = makeup->period;
+    return makeup->period && !probe.failed && !probe.curved;
+}
+
+/* One sweep, which either solves literals or finds the range of the first one's value. */
+struct sweep {
+    struct dim_scope *scope;
+    const struct literal *literals;
+    size_t count;
+    int64_t period, cost, effort;
+    struct range *range; /* NULL to solve */
+    LIST(struct segment) runs;
+};
+
+static bool any_holds(struct probe *probe, const struct sweep *sweep)
+{
+    bool holds = false;
+    for (size_t i = 0; i < sweep->count; i++) {
+        struct line line = evaluate(probe, sweep->literals[i].value);
+        enum literal_kind kind = sweep->literals[i].kind;
+        hold_sign(probe, line.value, line.slope);
+        if (kind != AT_LEAST_ZERO)
+            hold_sign(probe, -(__int128)line.value, -(__int128)line.slope);
+        holds |= kind == AT_LEAST_ZERO ? line.value >= 0 : (line.value == 0) == (kind == IS_ZERO);
+    }
+    return holds;
+}
+
+static void widen_range(struct probe *probe, const struct sweep *sweep, int64_t high)
+{
+    struct line line = evaluate(probe, sweep->literals[0].value);
+    int64_t steps = probe->curved ? 1 : probe->steps;
+    if (high != INT64_MAX)
+        steps = int_min(steps, (high - probe->x) / probe->period + 1);
+    int64_t rise = bound_mul(line.slope, steps == INT64_MAX ? steps : steps - 1);
+    int64_t last = bound_add(line.value, rise, rise < 0 ? INT64_MIN : INT64_MAX);
+    sweep->range->low = int_min(sweep->range->low, int_min(line.value, last));
+    sweep->range->high = int_max(sweep->range->high, int_max(line.value, last));
+}
+
+/* Covers the stretch that starts at `run->low`, and sets where it ends. */
+static bool sweep_stretch(struct sweep *sweep, const struct segment *segment, struct segment *run)
+{
+    bool *allowed = sweep->range ? NULL : ARENA_ZEROED(sweep->scope->arena, bool, run->period);
+    int64_t steps = INT64_MAX, spent = run->period / 8;
+    for (int64_t i = 0; i < run->period && i <= segment->high - run->low; i++) {
+        struct probe probe = {run->low + i, run->period, NO_SAMPLE, INT64_MAX};
+        if (!segment_allows(segment, probe.x))
+            continue;
+        if (allowed)
+            allowed[floor_mod(probe.x, run->period)] = any_holds(&probe, sweep);
+        else
+            widen_range(&probe, sweep, segment->high);
+        spent += sweep->cost;
+        if (probe.failed || spent > sweep->effort || (probe.curved && segment->high - probe.x > LONGEST_CURVE)) {
+            scope_afford(sweep->scope, spent);
+            return false;
+        }
+        steps = probe.curved ? 1 : int_min(steps, probe.steps);
+    }
+    run->allowed = allowed;
+    run->high = int_min(segment->high, bound_add(run->low - 1, bound_mul(steps, run->period), INT64_MAX));
+    sweep->effort -= spent;
+    return scope_afford(sweep->scope, spent);
+}
+
+static bool sweep_segment(struct sweep *sweep, const struct segment *segment)
+{
+    struct segment run = {.low = segment->low, .period = period_join(sweep->period, segment->period)};
+    while (run.period && sweep_stretch(sweep, segment, &run)) {
+        if (!sweep->range)
+            *LIST_PUSH(sweep->scope->arena, sweep->runs) = run;
+        if (run.high == segment->high)
+            return true;
+        run.low = run.high + 1;
+    }
+    return false;
+}
+
+bool sweep_range(struct dim_scope *scope, dim d, struct range *range)
+{
+    const struct makeup *makeup = &d.expr->makeup;
+    const struct symbol *symbol = makeup->sole;
+    struct literal subject = {d, AT_LEAST_ZERO};
+    struct range found = {INT64_MAX, INT64_MIN};
+    struct sweep sweep = {scope, &subject, 1, makeup->period, makeup->size, SWEEP_EFFORT, &found};
+    for (size_t i = 0; i < symbol->domain.count; i++) {
+        struct segment segment = symbol->domain.segments[i];
+        segment.low = int_max(segment.low, symbol->range.low);
+        segment.high = int_min(segment.high, symbol->range.high);
+        if (scope->effort <= 0 || (segment.low <= segment.high && !sweep_segment(&sweep, &segment)))
+            return false;
+    }
+    *range = found;
+    return found.low <= found.high;
+}
+
+bool sweep_solve(struct dim_scope *scope, const struct symbol *symbol, const struct literal *literals, size_t count,
+                 struct domain *solved)
+{
+    struct sweep sweep = {scope, literals, count, 1, 0, SWEEP_EFFORT};
+    for (size_t i = 0; i < count; i++) {
+        sweep.period = period_join(sweep.period, literals[i].value.expr->makeup.period);
+        sweep.cost += literals[i].value.expr->makeup.size;
+    }
+    for (size_t i = 0; i < symbol->domain.count; i++)
+        if (scope->effort <= 0 || !sweep_segment(&sweep, &symbol->domain.segments[i]))
+            return false;
+    *solved = domain_from(scope->arena, sweep.runs.items, sweep.runs.count);
+    return solved->count <= MAX_SEGMENTS;
+}

@@ -1,0 +1,290 @@
+/* A request's names for sizes: how each is spelt, what it is reported as, and what `bind` makes of it. */
+#include "dim/symbols.h"
+
+#include "dim/expr.h"
+
+struct named {
+    struct text name;      /* as reported */
+    struct symbol *symbol; /* NULL if it is bound */
+    dim value;
+};
+
+struct bound {
+    int64_t value;
+    bool used;
+};
+
+struct spellings {
+    struct names name_index, bound_index, expression_index, generated_index;
+    LIST(struct named) named;
+    LIST(struct bound) bound;
+    LIST(dim) kept; /* the values of the two last indices */
+    int64_t last_generated;
+};
+
+static struct spellings *spellings_of(struct dim_scope *scope)
+{
+    if (!scope->spellings) {
+        struct names empty = {.arena = scope->arena};
+        scope->spellings = ARENA_ARRAY(scope->arena, struct spellings, 1);
+        *scope->spellings = (struct spellings){empty, empty, empty, empty};
+    }
+    return scope->spellings;
+}
+
+dim dim_placeholder(struct arena *arena, struct text spelling)
+{
+    struct expr *expr = ARENA_NEW(arena, struct expr);
+    expr->text = text_trim(spelling);
+    return (dim){0, expr};
+}
+
+bool dim_spelling(dim d, struct text *spelling)
+{
+    if (!is_opaque(d) || dim_is_unknown(d))
+        return false;
+    *spelling = d.expr->text;
+    return true;
+}
+
+void dim_bind(struct dim_scope *scope, struct text name, int64_t value)
+{
+    struct spellings *spellings = spellings_of(scope);
+    *names_entry(&spellings->bound_index, name) = (uint32_t)spellings->bound.count;
+    *LIST_PUSH(scope->arena, spellings->bound) = (struct bound){value, false};
+}
+
+static struct bound *find_bound(struct spellings *spellings, struct text name)
+{
+    uint32_t index = names_find(&spellings->bound_index, name);
+    return index == NAME_ABSENT ? NULL : &spellings->bound.items[index];
+}
+
+bool dim_binding_used(struct dim_scope *scope, struct text name)
+{
+    const struct bound *bound = find_bound(spellings_of(scope), name);
+    return bound && bound->used;
+}
+
+static const struct named *find_named(struct spellings *spellings, struct text name)
+{
+    uint32_t index = names_find(&spellings->name_index, name);
+    return index == NAME_ABSENT ? NULL : &spellings->named.items[index];
+}
+
+struct symbol *symbol_find(struct dim_scope *scope, struct text name)
+{
+    const struct named *named = find_named(spellings_of(scope), name);
+    return named ? named->symbol : NULL;
+}
+
+bool dim_symbol_name(const struct dim_scope *scope, size_t index, struct text *name)
+{
+    if (!scope->spellings || index >= scope->spellings->named.count)
+        return false;
+    *name = scope->spellings->named.items[index].name;
+    return true;
+}
+
+static bool is_generated_name(struct text name)
+{
+    int64_t number;
+    return name.length > 1 && name.bytes[0] == '_' &&
+           text_to_int((struct text){name.bytes + 1, name.length - 1}, &number);
+}
+
+static bool is_reserved(struct text name)
+{
+    static const char *const words[] = {
+        "min",    "max",    "and",    "or",       "not",    "in",      "is",      "if",    "else",   "elif",
+        "for",    "while",  "as",     "def",      "del",    "try",     "from",    "with",  "pass",   "class",
+        "None",   "True",   "False",  "break",    "raise",  "yield",   "async",   "await", "lambda", "return",
+        "import", "global", "assert", "nonlocal", "except", "finally", "continue"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_is(name, words[i]))
+            return true;
+    return false;
+}
+
+/* A name that Python can evaluate and that no other symbol has. */
+static struct text identifier_for(struct dim_scope *scope, struct text spelling)
+{
+    if (dim_is_identifier(spelling) && !is_reserved(spelling))
+        return spelling;
+    struct buffer name = {.arena = scope->arena};
+    if (!spelling.length || !identifier_character(spelling, true))
+        buffer_add_char(&name, 'd');
+    for (size_t at = 0; at < spelling.length;) {
+        struct text rest = {spelling.bytes + at, spelling.length - at};
+        size_t length = identifier_character(rest, false);
+        if (length)
+            buffer_add(&name, (struct text){rest.bytes, length});
+        else if (name.bytes[name.length - 1] != '_')
+            buffer_add_char(&name, '_');
+        at += length ? length : 1;
+    }
+    if (is_reserved(buffer_text(&name)))
+        buffer_add_char(&name, '_');
+    for (size_t stem = name.length, copy = 2; find_named(scope->spellings, buffer_text(&name)); copy++) {
+        guard_spend(scope->arena->guard, 1);
+        name.length = stem;
+        buffer_add_char(&name, '_');
+        buffer_add_int(&name, (int64_t)copy);
+    }
+    return buffer_text(&name);
+}
+
+static dim add_named(struct dim_scope *scope, struct text spelling, struct text name, struct range base, bool bindable)
+{
+    struct spellings *spellings = scope->spellings;
+    struct named named = {name};
+    struct bound *bindings[] = {find_bound(spellings, spelling), find_bound(spellings, name)};
+    bool is_bound = false;
+    for (size_t i = 0; bindable && i < COUNT_OF(bindings); i++) {
+        if (!bindings[i])
+            continue;
+        if (is_bound && bindings[i]->value != named.value.offset)
+            guard_refuse(scope->arena->guard, STATUS_UNREADABLE, "bind gives two values to %.*s, also spelt %.*s",
+                         TEXT_ARGS(spelling), TEXT_ARGS(name));
+        bindings[i]->used = is_bound = true;
+        named.value = dim_of(bindings[i]->value);
+    }
+    if (!is_bound) {
+        named.symbol = symbol_new(scope, name, base, is_generated_name(name));
+        named.value = named.symbol->atom->self;
+    }
+    *names_entry(&spellings->name_index, spelling) = (uint32_t)spellings->named.count;
+    *names_entry(&spellings->name_index, name) = (uint32_t)spellings->named.count;
+    *LIST_PUSH(scope->arena, spellings->named) = named;
+    return named.value;
+}
+
+static dim generate(struct dim_scope *scope, struct range base, bool bindable)
+{
+    struct spellings *spellings = spellings_of(scope);
+    struct buffer name = {.arena = scope->arena};
+    do {
+        name.length = 0;
+        buffer_add_char(&name, '_');
+        buffer_add_int(&name, ++spellings->last_generated);
+    } while (find_named(spellings, buffer_text(&name)));
+    return add_named(scope, buffer_text(&name), buffer_text(&name), base, bindable);
+}
+
+dim dim_generate_between(struct dim_scope *scope, int64_t low, int64_t high)
+{
+    low = int_max(low, 0);
+    return low >= high ? dim_of(low) : generate(scope, (struct range){low, high}, false);
+}
+
+dim dim_generate(struct dim_scope *scope)
+{
+    return dim_generate_between(scope, 0, INT64_MAX);
+}
+
+dim dim_resolve_null(struct dim_scope *scope)
+{
+    return generate(scope, (struct range){0, INT64_MAX}, true);
+}
+
+static dim keep(struct dim_scope *scope, struct names *index, struct text key, dim value)
+{
+    *names_entry(index, key) = (uint32_t)scope->spellings->kept.count;
+    return *LIST_PUSH(scope->arena, scope->spellings->kept) = value;
+}
+
+dim dim_generate_for(struct dim_scope *scope, dim source, uint64_t purpose)
+{
+    struct spellings *spellings = spellings_of(scope);
+    struct {
+        dim source;
+        uint64_t purpose;
+    } key = {dim_current(scope, source), purpose};
+    uint32_t known = names_find(&spellings->generated_index, (struct text){(const char *)&key, sizeof key});
+    if (known != NAME_ABSENT && !is_opaque(source))
+        return spellings->kept.items[known];
+    struct text stored = {arena_copy(scope->arena, &key, sizeof key), sizeof key};
+    return keep(scope, &spellings->generated_index, stored, dim_generate(scope));
+}
+
+static bool lookup_existing(void *scope, struct text name, dim *value)
+{
+    const struct named *named = find_named(spellings_of(scope), name);
+    if (named)
+        *value = named->value;
+    return named;
+}
+
+static bool lookup_or_add(void *scope, struct text name, dim *value)
+{
+    struct range base = {!is_generated_name(name), INT64_MAX};
+    if (!lookup_existing(scope, name, value))
+        *value = add_named(scope, name, identifier_for(scope, name), base, true);
+    return true;
+}
+
+static bool lookup_to_declare(void *scope, struct text name, dim *value)
+{
+    lookup_or_add(scope, name, value);
+    *value = dim_unknown();
+    return true;
+}
+
+/* `batch-size` is one name, unless each part is a symbol of its own. */
+static bool is_hyphenated_name(struct dim_scope *scope, struct text spelling, bool *has_known_parts)
+{
+    size_t parts = 0;
+    *has_known_parts = true;
+    for (struct text rest = spelling; rest.length; parts++) {
+        struct text part = text_split(&rest, '-');
+        if (!dim_is_identifier(part))
+            return false;
+        *has_known_parts &= find_named(spellings_of(scope), part) != NULL;
+    }
+    return parts > 1;
+}
+
+void dim_declare(struct dim_scope *scope, dim d)
+{
+    struct text spelling;
+    bool has_known_parts;
+    if (!dim_spelling(d, &spelling) || lookup_existing(scope, spelling, &d))
+        return;
+    struct dim_flags flags = dim_save_flags(scope);
+    if (dim_is_identifier(spelling))
+        lookup_or_add(scope, spelling, &d);
+    else if (!is_hyphenated_name(scope, spelling, &has_known_parts))
+        dim_parse(scope, spelling, lookup_to_declare, scope, &d);
+    dim_restore_flags(scope, flags);
+}
+
+static dim resolve(struct dim_scope *scope, dim d, dim_lookup *lookup)
+{
+    struct text spelling;
+    if (!dim_spelling(d, &spelling) || lookup_existing(scope, spelling, &d))
+        return d;
+    struct spellings *spellings = scope->spellings;
+    uint32_t known = names_find(&spellings->expression_index, spelling);
+    if (known != NAME_ABSENT)
+        return spellings->kept.items[known];
+    bool has_known_parts;
+    bool is_name = is_hyphenated_name(scope, spelling, &has_known_parts) && !has_known_parts;
+    enum parse_status status = is_name ? PARSE_NOT_EXPRESSION : dim_parse(scope, spelling, lookup, scope, &d);
+    if (status == PARSE_NOT_EXPRESSION)
+        return lookup(scope, spelling, &d) ? d : dim_unknown();
+    if (status != PARSED)
+        return dim_unknown();
+    /* A form that leans on facts could outlive them. */
+    bool is_lasting = scope->epoch == FIRST_EPOCH && !is_opaque(d);
+    return is_lasting ? keep(scope, &spellings->expression_index, spelling, d) : d;
+}
+
+dim dim_resolve(struct dim_scope *scope, dim d)
+{
+    return resolve(scope, d, lookup_or_add);
+}
+
+dim dim_resolve_existing(struct dim_scope *scope, dim d)
+{
+    return resolve(scope, d, lookup_existing);
+}

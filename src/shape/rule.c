@@ -1,0 +1,176 @@
+/* The checks that rules are made of. */
+#include "shape/rule.h"
+
+static int index_of(const struct tensor *x, int axis)
+{
+    return axis < 0 ? axis + x->rank : axis;
+}
+
+static const char *gap_before(const char *why)
+{
+    return why && *why ? " " : "";
+}
+
+static const char *axes_word(int count)
+{
+    return count == 1 ? "axis" : "axes";
+}
+
+void rule_add_flops(struct rule *rule, const dim *factors, size_t count)
+{
+    if (!rule->counts_flops)
+        return;
+    /* A count past int64 is unknown, and no fault of the model. */
+    struct dim_flags flags = dim_save_flags(rule->scope);
+    rule->flops = dim_add(rule->scope, rule->flops, dim_product(rule->scope, factors, count));
+    dim_restore_flags(rule->scope, flags);
+}
+
+bool require_rank_between(struct rule *rule, const struct tensor *x, int least, int most)
+{
+    if (x->rank == RANK_UNKNOWN || (x->rank >= least && x->rank <= most))
+        return true;
+    const char *start = "%T has %d %s, but must have ";
+    struct text has = rule_format(rule, start, x, x->rank, axes_word(x->rank));
+    if (least == most)
+        return rule_fail(rule, FAULT_RANK, "%t%d", has, least);
+    if (most >= MAX_RANK)
+        return rule_fail(rule, FAULT_RANK, "%tat least %d", has, least);
+    return rule_fail(rule, FAULT_RANK, most == least + 1 ? "%t%d or %d" : "%t%d to %d", has, least, most);
+}
+
+bool require_rank(struct rule *rule, const struct tensor *x, int rank)
+{
+    return x->rank == rank || require_rank_between(rule, x, rank, rank);
+}
+
+bool require_same_rank(struct rule *rule, const struct tensor *a, const struct tensor *b)
+{
+    return a->rank == b->rank || a->rank == RANK_UNKNOWN || b->rank == RANK_UNKNOWN ||
+           rule_fail(rule, FAULT_RANK, "%T has %d %s and %T has %d, but they must have the same number", a, a->rank,
+                     axes_word(a->rank), b, b->rank);
+}
+
+bool require_axis(struct rule *rule, const struct tensor *x, int64_t axis, int rank, int *index)
+{
+    *index = 0;
+    if (rank <= 0)
+        return rule_fail(rule, FAULT_ATTRIBUTE, "%T has no axis %L", x, axis);
+    if (axis < -rank || axis >= rank)
+        return rule_fail(rule, FAULT_ATTRIBUTE, "axis %L is out of range for %T: it must be from %d to %d", axis, x,
+                         -rank, rank - 1);
+    *index = (int)(axis < 0 ? axis + rank : axis);
+    return true;
+}
+
+bool require_axes(struct rule *rule, const struct tensor *x, const int64_t *axes, size_t count, int rank,
+                  uint64_t *mask)
+{
+    if (rank > MAX_RANK)
+        tensor_new_shape(rule->arena, &(struct tensor){0}, rank);
+    *mask = 0;
+    for (size_t i = 0; i < count; i++) {
+        int index;
+        if (!require_axis(rule, x, axes[i], rank, &index))
+            return false;
+        if (*mask >> index & 1)
+            return rule_fail(rule, FAULT_ATTRIBUTE, "axis %d is listed twice for %T", index, x);
+        *mask |= (uint64_t)1 << index;
+    }
+    return true;
+}
+
+bool require_same_size(struct rule *rule, const struct tensor *a, int a_axis, const struct tensor *b, int b_axis)
+{
+    dim a_size = tensor_dim(a, a_axis), b_size = tensor_dim(b, b_axis);
+    if (dim_require_equal(rule->scope, a_size, b_size))
+        return true;
+    if (a == b)
+        rule_record_fault(rule, FAULT_DIM, "axes %d and %d of %T must be equal, but are %D and %D", index_of(a, a_axis),
+                          index_of(b, b_axis), a, a_size, b_size);
+    else
+        rule_record_fault(rule, FAULT_DIM, "%T and %T disagree: axis %d of %N is %D, axis %d of %N is %D", a, b,
+                          index_of(a, a_axis), a, a_size, index_of(b, b_axis), b, b_size);
+    rule_suspect(rule, a, a_axis);
+    return rule_suspect(rule, b, b_axis);
+}
+
+static bool fail_size(struct rule *rule, enum fault_code code, const struct tensor *x, int axis, const char *relation,
+                      dim size, const char *why)
+{
+    rule_record_fault(rule, code, "axis %d of %T is %D, but must be %s%D%s%s", index_of(x, axis), x,
+                      tensor_dim(x, axis), relation, size, gap_before(why), why ? why : "");
+    return rule_suspect(rule, x, axis);
+}
+
+bool require_size(struct rule *rule, const struct tensor *x, int axis, dim size, const char *why)
+{
+    return dim_require_equal(rule->scope, tensor_dim(x, axis), size) ||
+           fail_size(rule, FAULT_DIM, x, axis, "", size, why);
+}
+
+bool require_size_at_least(struct rule *rule, const struct tensor *x, int axis, dim least, const char *why)
+{
+    return dim_require_at_most(rule->scope, least, tensor_dim(x, axis)) ||
+           fail_size(rule, FAULT_SIZE, x, axis, "at least ", least, why);
+}
+
+bool require_size_multiple(struct rule *rule, const struct tensor *x, int axis, dim divisor, const char *why)
+{
+    return dim_require_multiple(rule->scope, tensor_dim(x, axis), divisor) ||
+           fail_size(rule, FAULT_SIZE, x, axis, "a multiple of ", divisor, why);
+}
+
+bool require_shape(struct rule *rule, const struct tensor *x, const dim *dims, int rank)
+{
+    if (!x || x->rank == RANK_UNKNOWN)
+        return true;
+    if (x->rank != rank)
+        return rule_fail(rule, FAULT_RANK, "%T must have the shape %S", x, dims, rank);
+    for (int axis = 0; axis < rank; axis++)
+        if (!dim_require_equal(rule->scope, x->dims[axis], dims[axis]))
+            return rule_fail(rule, FAULT_DIM, "%T must have the shape %S: its axis %d is %D, not %D", x, dims, rank,
+                             axis, x->dims[axis], dims[axis]) ||
+                   rule_suspect(rule, x, axis);
+    return true;
+}
+
+bool require_same_shape(struct rule *rule, const struct tensor *a, const struct tensor *b)
+{
+    if (!a || !b || a->rank == RANK_UNKNOWN || b->rank == RANK_UNKNOWN)
+        return true;
+    if (!require_same_rank(rule, a, b))
+        return false;
+    for (int axis = 0; axis < a->rank; axis++)
+        if (!require_same_size(rule, a, axis, b, axis))
+            return false;
+    return true;
+}
+
+bool require_one_element(struct rule *rule, const struct tensor *x)
+{
+    for (int axis = 0; x && axis < x->rank; axis++)
+        if (!dim_require_equal(rule->scope, x->dims[axis], dim_of(1)))
+            return rule_fail(rule, FAULT_SIZE, "%T must hold one element", x) || rule_suspect(rule, x, axis);
+    return true;
+}
+
+bool require_at_least(struct rule *rule, dim size, int64_t least, const char *what)
+{
+    return dim_require_at_most(rule->scope, dim_of(least), size) ||
+           rule_fail(rule, FAULT_SIZE, "%s is %D, but must be at least %L", what, size, least);
+}
+
+bool require_dtype(struct rule *rule, const struct tensor *x, dtype_set allowed)
+{
+    return x->dtype == DTYPE_UNKNOWN || dtype_in(x->dtype, allowed) ||
+           rule_fail(rule, FAULT_DTYPE, "%N is %Y, but must be %E", x, x->dtype, allowed);
+}
+
+bool require_same_dtype(struct rule *rule, const struct tensor *a, const struct tensor *b)
+{
+    return a->dtype == b->dtype || a->dtype == DTYPE_UNKNOWN || b->dtype == DTYPE_UNKNOWN ||
+           rule_fail(rule, FAULT_DTYPE, "%N is %Y and %N is %Y, but they must have the same dtype", a, a->dtype, b,
+                     b->dtype) ||
+           rule_hint(rule, "cast %N to %Y, or %N to %Y", b, a->dtype, a, b->dtype);
+}

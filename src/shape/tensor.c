@@ -1,0 +1,80 @@
+#include "shape/tensor.h"
+
+#include <inttypes.h>
+
+dim *tensor_new_shape(struct arena *arena, struct tensor *tensor, int64_t rank)
+{
+    if (rank > MAX_RANK || rank < 0)
+        guard_refuse(arena->guard, STATUS_TOO_LARGE, "%.*s would have %" PRId64 " axes, past the rank limit of %d",
+                     TEXT_ARGS(tensor->name.length ? tensor->name : text_of("a tensor")), rank, MAX_RANK);
+    dim *dims = ARENA_ARRAY(arena, dim, rank);
+    tensor->rank = (int)rank;
+    tensor->dims = dims;
+    return dims;
+}
+
+void tensor_set_shape(struct arena *arena, struct tensor *tensor, const dim *dims, int64_t rank)
+{
+    dim *copy = tensor_new_shape(arena, tensor, rank);
+    for (int64_t i = 0; i < rank; i++)
+        copy[i] = dims[i];
+}
+
+dim *tensor_new_ints(struct arena *arena, struct tensor *tensor, size_t count)
+{
+    dim *items = ARENA_ARRAY(arena, dim, count);
+    tensor->contents = CONTENTS_INTS;
+    tensor->ints = items;
+    tensor->value_count = (uint32_t)count;
+    return items;
+}
+
+static void copy_ints(struct arena *arena, struct tensor *tensor, const dim *items, size_t count)
+{
+    dim *copy = tensor_new_ints(arena, tensor, count);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = items[i];
+}
+
+void tensor_set_vector(struct arena *arena, struct tensor *tensor, const dim *items, size_t count)
+{
+    *tensor_new_shape(arena, tensor, 1) = dim_of((int64_t)count);
+    tensor->contents = CONTENTS_NONE;
+    if (count <= MAX_VALUES)
+        copy_ints(arena, tensor, items, count);
+}
+
+void tensor_set_scalar(struct arena *arena, struct tensor *tensor, dim item)
+{
+    tensor_new_shape(arena, tensor, 0);
+    copy_ints(arena, tensor, &item, 1);
+}
+
+dim tensor_element_count(struct dim_scope *scope, const struct tensor *tensor)
+{
+    if (tensor->rank == RANK_UNKNOWN)
+        return dim_unknown();
+    return tensor->empty ? dim_of(0) : dim_product(scope, tensor->dims, (size_t)tensor->rank);
+}
+
+void dims_print(struct dim_scope *scope, const dim *dims, size_t count, struct buffer *out)
+{
+    buffer_add_char(out, '[');
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_string(out, i ? ", " : "");
+        dim_print(scope, dims[i], out);
+    }
+    buffer_add_char(out, ']');
+}
+
+void tensor_print_shape(struct dim_scope *scope, const struct tensor *tensor, struct buffer *out)
+{
+    static const char *const kinds[] = {"", "sequence of ", "optional ", "map to "};
+    buffer_add_string(out, tensor->empty ? "empty " : kinds[tensor->kind]);
+    if (tensor->kind > KIND_SEQUENCE && tensor->collection && tensor->collection->item_count)
+        tensor_print_shape(scope, tensor->collection->items, out);
+    else if (tensor->rank == RANK_UNKNOWN)
+        buffer_add_string(out, "[...]");
+    else
+        dims_print(scope, tensor->dims, (size_t)tensor->rank, out);
+}
