@@ -1,0 +1,52 @@
+// Shapes and numbers as text for people.
+
+/** @typedef {import("./api.js").Size} Size @typedef {import("./api.js").Tensor} Tensor */
+
+/** @param {Tensor | undefined} tensor @returns {string} */
+export function shapeText(tensor) {
+  if (!tensor) return "";
+  if (tensor.items) return `sequence(${tensor.items.map(shapeText).join(", ")})`;
+  if (tensor.item) return `${tensor.kind}(${shapeText(tensor.item)})`;
+  const shape = tensor.shape ? `[${tensor.shape.join(", ")}]` : "unknown rank";
+  return tensor.kind === "sequence" ? `sequence of ${shape}` : shape;
+}
+
+/** @param {number} count @param {string} noun */
+export function plural(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * An expression stays as it is.
+ * @param {Size} size @param {number} base @param {string[]} units
+ */
+function scaled(size, base, units) {
+  let value = Number(size);
+  if (Number.isNaN(value)) return String(size);
+  let unit = 0;
+  for (; value >= base && unit < units.length - 1; unit++) value /= base;
+  return `${value.toLocaleString("en", { maximumFractionDigits: value < 100 ? 2 : 0 })} ${units[unit]}`.trim();
+}
+
+/** @param {Size} size */
+export const countText = (size) => size.toLocaleString("en");
+/** @param {Size} size */
+export const bytesText = (size) => scaled(size, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]);
+/** @param {Size} size */
+export const flopsText = (size) => scaled(size, 1000, ["", "k", "M", "G", "T", "P", "E"]);
+
+/**
+ * Empty when the range rules out no size.
+ * @param {import("./api.js").SymbolRange} range
+ */
+export function rangeText({ min = 1, max, multiple_of: step = 1 }) {
+  if (min === max) return `only ${min}`;
+  const bounds = max !== undefined ? `from ${min} to ${max}` : min === 1 ? "" : `from ${min} up`;
+  return step === 1 ? bounds : `multiples of ${step} ${bounds}`.trim();
+}
+
+/** Exported names differ at their ends, so the middle gives way. @param {string} text @param {number} length */
+export function shorten(text, length) {
+  const head = Math.floor(length / 3);
+  return text.length <= length ? text : `${text.slice(0, head)}…${text.slice(head + 1 - length)}`;
+}

@@ -1,0 +1,38 @@
+// Asks the worker where boxes and links go.
+
+/**
+ * @typedef {{width: number, height: number}} Extent
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{boxes: Extent[], links: (Extent & {from: number, to: number})[]}} Plan A link's extent is its label's.
+ * @typedef {Extent & {boxes: (Extent & Point)[], links: (Extent & Point & {points: Point[]})[]}} Layout
+ */
+
+/** @type {Worker | undefined} */
+let idle;
+/** @type {Worker | undefined} */
+let busy;
+/** @type {{key: string, layout: Promise<Layout>} | undefined} */
+let latest;
+
+/**
+ * A call with another plan ends the one before, whose promise then never settles.
+ * @param {Plan} plan
+ * @returns {Promise<Layout>}
+ */
+export function layOut(plan) {
+  const key = JSON.stringify(plan);
+  if (latest?.key === key) return latest.layout;
+  busy?.terminate();
+  const worker = (busy = idle ?? new Worker(new URL("layout-worker.js", import.meta.url)));
+  idle = undefined;
+  const layout = new Promise((resolve, reject) => {
+    worker.onmessage = ({ data }) => {
+      [idle, busy] = [worker, undefined];
+      resolve(data);
+    };
+    worker.onerror = (event) => reject(new Error(event.message));
+  });
+  worker.postMessage(plan);
+  latest = { key, layout };
+  return layout;
+}
