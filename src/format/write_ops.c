@@ -1,0 +1,155 @@
+/* GET /ops: one entry for each row of the op table. */
+#include "format/vocabulary.h"
+#include "format/write.h"
+#include "format/write_json.h"
+
+/* A field after an object's first. These three leave it out when it has no value. */
+static void write_text_field(struct buffer *out, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    buffer_printf(out, ",\"%s\":", key);
+    write_string(out, text_of(value));
+}
+
+static void write_number_field(struct buffer *out, const char *key, int value)
+{
+    if (value)
+        buffer_printf(out, ",\"%s\":%d", key, value);
+}
+
+static void write_flag_field(struct buffer *out, const char *key, bool value)
+{
+    if (value)
+        buffer_printf(out, ",\"%s\":true", key);
+}
+
+static void separate_item(struct buffer *out)
+{
+    if (out->bytes[out->length - 1] != '[')
+        buffer_add_char(out, ',');
+}
+
+static void open_named_item(struct buffer *out, const char *name)
+{
+    separate_item(out);
+    buffer_add_string(out, "{\"name\":");
+    write_string(out, text_of(name));
+}
+
+void write_choices(struct buffer *out, const char *choices)
+{
+    buffer_add_char(out, '[');
+    for (struct text rest = text_of(choices ? choices : ""); rest.length;) {
+        separate_item(out);
+        write_string(out, text_split(&rest, '|'));
+    }
+    buffer_add_char(out, ']');
+}
+
+void write_attr_defs(struct buffer *out, const struct attr_def *defs)
+{
+    buffer_add_char(out, '[');
+    for (const struct attr_def *def = defs; def && def->name; def++) {
+        open_named_item(out, def->name);
+        write_text_field(out, "type", attr_type_name(def->type));
+        buffer_printf(out, ",\"required\":%s", def->required ? "true" : "false");
+        write_text_field(out, "default", def->fallback);
+        if (def->choices) {
+            buffer_add_string(out, ",\"choices\":");
+            write_choices(out, def->choices);
+        }
+        write_text_field(out, "alias", def->alias);
+        write_number_field(out, "since", def->since);
+        write_number_field(out, "until", def->until);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_char(out, ']');
+}
+
+static void write_dtypes(struct buffer *out, dtype_set types)
+{
+    if (!types || types == TYPES_ANY)
+        return;
+    buffer_add_string(out, ",\"dtypes\":[");
+    for (int dtype = DTYPE_UNKNOWN + 1; dtype < DTYPE_COUNT; dtype++) {
+        if (dtype_in(dtype, types)) {
+            separate_item(out);
+            write_string(out, text_of(dtype_name(dtype)));
+        }
+    }
+    buffer_add_char(out, ']');
+}
+
+static void write_port_flags(struct buffer *out, unsigned flags)
+{
+    write_flag_field(out, "optional", flags & PORT_OPTIONAL);
+    write_flag_field(out, "variadic", flags & PORT_VARIADIC);
+    write_text_field(out, "kind", flags & PORT_ANY_KIND ? "any" : flags & PORT_SEQUENCE ? "sequence" : NULL);
+    write_number_field(out, "dtype_group", flags & PORT_SAME ? 1 : flags & PORT_SAME_2 ? 2 : 0);
+}
+
+static void write_ports(struct buffer *out, const struct op_def *def)
+{
+    static const struct output_def lone_output[] = {{"output"}, {0}};
+
+    buffer_add_string(out, ",\"inputs\":[");
+    for (const struct input_def *input = def->inputs; input && input->name; input++) {
+        open_named_item(out, input->name);
+        write_dtypes(out, input->types);
+        write_port_flags(out, input->flags);
+        write_number_field(out, "since", input->since);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_string(out, "],\"outputs\":[");
+    for (const struct output_def *output = def->outputs ? def->outputs : lone_output; output->name; output++) {
+        open_named_item(out, output->name);
+        write_text_field(out, "dtype", output->dtype ? dtype_name(output->dtype) : NULL);
+        write_port_flags(out, output->flags);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_char(out, ']');
+}
+
+/* The first opset in which the row no longer holds, or 0. */
+static int row_end(const struct op_domain *domain, const struct op_def *row)
+{
+    int end = row->removed;
+    for (const struct op_family *const *family = domain->families; *family; family++)
+        for (const struct op_def *other = (*family)->ops; other->name; other++)
+            if (other->since > row->since && (!end || other->since < end) && strcmp(other->name, row->name) == 0)
+                end = other->since;
+    return end;
+}
+
+static void write_row(struct buffer *out, const struct op_domain *domain, const struct op_family *family,
+                      const struct op_def *def)
+{
+    open_named_item(out, def->name);
+    write_text_field(out, "vocabulary", domain->native ? "native" : "onnx");
+    write_text_field(out, "domain", domain->name);
+    write_text_field(out, "family", family->title);
+    if (!domain->native) {
+        write_number_field(out, "since", def->since ? def->since : 1);
+        write_number_field(out, "until", row_end(domain, def));
+    }
+    buffer_add_string(out, ",\"aliases\":");
+    write_choices(out, def->aliases);
+    write_text_field(out, "summary", def->summary ? def->summary : "");
+    write_ports(out, def);
+    buffer_add_string(out, ",\"attributes\":");
+    write_attr_defs(out, def->attrs);
+    buffer_add_char(out, '}');
+}
+
+void write_ops_json(struct buffer *out, const struct op_catalog *catalog)
+{
+    buffer_add_string(out, "{\"ops\":[");
+    for (size_t i = 0; i < catalog->domain_count; i++) {
+        const struct op_domain *domain = &catalog->domains[i];
+        for (const struct op_family *const *family = domain->families; *family; family++)
+            for (const struct op_def *def = (*family)->ops; def->name; def++)
+                write_row(out, domain, *family, def);
+    }
+    buffer_add_string(out, "]}\n");
+}
