@@ -1,15 +1,23 @@
-# make                 builds build/shaped
-# make test            runs every test; ONLY="tests/cases/NAME.json tests/unit/NAME_test.c" runs just those files
+# make                      builds build/shaped
+# make setup                installs the Debian or Ubuntu packages; `make setup run` and `make setup test` go on from there
+# make run ARGS='--port 9'  builds and serves
+# make test                 runs the tests; ONLY='tests/cases/NAME.json tests/unit/NAME_test.c' runs just those files
+# make install PREFIX=DIR   installs the daemon, the library, its header and its pkg-config file
+# mk/checks.mk has the targets for developers: lint, format, docs, conformance, fuzz, soak and bench.
+#
 # BUILD names another folder, for a second set of flags: make BUILD=build/debug CFLAGS='-O0 -g' test
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+OBJCOPY ?= objcopy
+VERSION := $(shell sed -n 's/.*SHAPED_VERSION "\(.*\)"/\1/p' include/shaped/shaped.h)
 
 # Tables leave most fields at zero, on purpose.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-missing-field-initializers
 COMPILE = -std=c11 -D_GNU_SOURCE -pthread -Iinclude -Isrc -I$(BUILD)/generated $(WARNINGS)
+TEST_COMPILE := -Itests -DDAEMON_PATH='"$(BUILD)/shaped"'
 LIBRARY_LIBS := -ljansson -lprotobuf-nanopb -lm
 DAEMON_LIBS := -lmicrohttpd $(LIBRARY_LIBS)
-TEST_COMPILE := -Itests -DDAEMON_PATH='"$(BUILD)/shaped"'
 
 DAEMON_SOURCES := $(wildcard src/cli/*.c src/server/*.c src/web/*.c)
 LIBRARY_SOURCES := $(filter-out $(DAEMON_SOURCES),$(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c))
@@ -19,33 +27,27 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 all: $(BUILD)/shaped
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+include src/web/web.mk
 
-$(BUILD)/libshaped.a: $(call objects,$(LIBRARY_SOURCES))
-	rm -f $@ && $(AR) rcs $@ $^
+BUILD_PACKAGES := gcc libc6-dev make binutils libmicrohttpd-dev libjansson-dev libnanopb-dev libxxhash-dev $(WEB_PACKAGES)
+TEST_PACKAGES := pkg-config check libcurl4-openssl-dev python3 python3-yaml python3-jsonschema
+PACKAGES ?= $(BUILD_PACKAGES) $(TEST_PACKAGES)
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-$(BUILD)/shaped: $(call objects,src/main.c $(DAEMON_SOURCES)) $(BUILD)/libshaped.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(DAEMON_LIBS) -o $@
+setup:
+	@dpkg-query -W -f '$${Status}\n' $(PACKAGES) 2>&1 | grep -qv 'ok installed' || exit 0; set -ex; \
+	$(AS_ROOT) apt-get update; \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(PACKAGES)
 
-# The runner's list of suites. It is replaced only when it differs, so that an unchanged tree rebuilds nothing.
-$(BUILD)/generated/suites.inc: FORCE
-	@mkdir -p $(@D)
-	@printf 'SUITE(%s, "%s")\n' $(foreach file,$(SUITES),$(notdir $(file:_test.c=)) $(file)) | grep -v '(,' > $@.new || true
-	@cmp -s $@.new $@ || cp $@.new $@
+# The other goals need what `setup` installs, so they wait for it even under -j, and then start afresh.
+ifneq ($(and $(filter setup,$(MAKECMDGOALS)),$(filter-out setup,$(MAKECMDGOALS))),)
+.PHONY: after-setup $(MAKECMDGOALS)
+$(filter-out setup,$(MAKECMDGOALS)): after-setup
+	@:
+after-setup: setup
+	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(filter-out setup,$(MAKECMDGOALS))
+else
+include mk/build.mk mk/install.mk mk/checks.mk
+endif
 
-$(BUILD)/tests/runner.o: $(BUILD)/generated/suites.inc
-$(BUILD)/tests/%.o: COMPILE += $(TEST_COMPILE)
-
-$(BUILD)/run-tests: $(call objects,$(TEST_SOURCES) $(DAEMON_SOURCES)) $(BUILD)/libshaped.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(DAEMON_LIBS) $$(pkg-config --libs check libcurl) -o $@
-
-test: $(BUILD)/shaped $(BUILD)/run-tests
-	$(BUILD)/run-tests $(ONLY)
-
-clean:
-	rm -rf $(BUILD)
-
-.PHONY: all test clean FORCE
--include $(patsubst %.c,$(BUILD)/%.d,src/main.c $(DAEMON_SOURCES) $(LIBRARY_SOURCES) $(TEST_SOURCES))
+.PHONY: all setup

@@ -1,0 +1,46 @@
+# The daemon and the tests.
+define compile
+@mkdir -p $(@D)
+$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c $< -o $@
+endef
+
+$(BUILD)/%.o: %.c
+	$(call compile)
+
+$(BUILD)/generated/openapi.inc: openapi.yaml
+	@mkdir -p $(@D)
+	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+
+$(BUILD)/src/server/pages.o: $(BUILD)/generated/openapi.inc
+
+DAEMON_OBJECTS := $(call objects,$(DAEMON_SOURCES) $(LIBRARY_SOURCES)) $(WEB_OBJECTS)
+
+$(BUILD)/shaped: $(BUILD)/src/main.o $(DAEMON_OBJECTS)
+	@echo link $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(DAEMON_LIBS) -o $@
+
+run: $(BUILD)/shaped
+	$(BUILD)/shaped $(ARGS)
+
+# The runner's list of suites. It is replaced only when it differs, so that an unchanged tree rebuilds nothing.
+$(BUILD)/generated/suites.inc: FORCE
+	@mkdir -p $(@D)
+	@for file in $(SUITES); do echo "SUITE($$(basename $$file _test.c), \"$$file\")"; done > $@.new
+	@cmp -s $@.new $@ || cp $@.new $@
+
+$(BUILD)/tests/runner.o: $(BUILD)/generated/suites.inc
+$(BUILD)/tests/%.o: COMPILE += $(TEST_COMPILE)
+
+$(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(DAEMON_OBJECTS)
+	@echo link $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(DAEMON_LIBS) $$(pkg-config --libs check libcurl) -o $@
+
+test: $(BUILD)/shaped $(BUILD)/run-tests
+	$(BUILD)/run-tests $(ONLY)
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: run test clean FORCE
+.DELETE_ON_ERROR:
+-include $(patsubst %.c,$(BUILD)/%.d,src/main.c $(DAEMON_SOURCES) $(LIBRARY_SOURCES) $(TEST_SOURCES))

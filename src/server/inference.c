@@ -1,0 +1,73 @@
+#include "server/inference.h"
+
+/* What fits in a brief try. JSON takes about ten times as long to decode as ONNX, unless it is in the cache. */
+enum {
+    BRIEF_BODY = 256 << 10,
+    BRIEF_NEW_JSON = 24 << 10,
+    BRIEF_MEMORY = 4 << 20,
+    BRIEF_WORK = 40000,
+};
+
+/* JSON alone is cached. Hashing and keeping an ONNX file would slow each first call to save little on the next. */
+static bool is_cacheable(const struct inference *inference)
+{
+    const struct upload *body = &inference->body;
+    return body->size && body->size < inference->cache->capacity && !body->spooled &&
+           shaped_is_json(body->bytes, body->size);
+}
+
+/* False, with no reply, if the body is JSON of more than `json_limit` bytes that would have to be decoded. */
+static bool infer(struct inference *inference, const struct shaped_request *request, size_t json_limit,
+                  struct shaped_reply *reply)
+{
+    struct upload *body = &inference->body;
+    const char *bytes = body->size ? body->bytes : "";
+    bool cacheable = is_cacheable(inference);
+    uint64_t hash = cacheable ? cache_hash(body) : 0;
+    struct cache_entry *entry = cacheable ? cache_find(inference->cache, inference->kind, hash, body) : NULL;
+    if (entry) {
+        *reply = shaped_model_infer(entry->model, request);
+        cache_release(entry);
+        return true;
+    }
+    if (body->size > json_limit && shaped_is_json(bytes, body->size))
+        return false;
+    if (!cacheable) {
+        *reply = shaped_infer(inference->kind, bytes, body->size, request);
+        return true;
+    }
+    struct shaped_model *model = shaped_model_read(inference->kind, bytes, body->size, request, reply);
+    if (!model)
+        return true;
+    *reply = shaped_model_infer(model, request);
+    if (reply->over_budget)
+        shaped_model_free(model); /* a second try needs the body */
+    else
+        cache_offer(inference->cache, inference->kind, hash, body, model);
+    return true;
+}
+
+bool inference_try_briefly(struct inference *inference, struct shaped_reply *reply)
+{
+    if (inference->body.spooled || inference->body.size > BRIEF_BODY)
+        return false;
+    struct shaped_request brief = inference->request;
+    if (brief.budget.memory > BRIEF_MEMORY)
+        brief.budget.memory = BRIEF_MEMORY;
+    if (brief.budget.work > BRIEF_WORK)
+        brief.budget.work = BRIEF_WORK;
+    if (!infer(inference, &brief, BRIEF_NEW_JSON, reply))
+        return false;
+    if (!reply->over_budget)
+        return true;
+    shaped_reply_free(reply);
+    *reply = (struct shaped_reply){0};
+    return false;
+}
+
+struct shaped_reply inference_run(struct inference *inference)
+{
+    struct shaped_reply reply;
+    infer(inference, &inference->request, SIZE_MAX, &reply);
+    return reply;
+}

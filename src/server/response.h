@@ -1,0 +1,13 @@
+/* Sends a reply, with the headers that its route, status and origin call for. */
+#ifndef SHAPED_SERVER_RESPONSE_H
+#define SHAPED_SERVER_RESPONSE_H
+
+#include <microhttpd.h>
+
+#include "server/service.h"
+
+/* The reply's body is not copied, so it must last until the request ends. */
+enum MHD_Result response_send(struct service *service, struct MHD_Connection *connection, enum route_id route,
+                              const struct shaped_reply *reply);
+
+#endif

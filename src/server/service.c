@@ -1,0 +1,62 @@
+#include "server/service.h"
+
+#include <stdlib.h>
+
+enum { SLOWEST_BYTES_PER_SECOND = 64 << 10 };
+
+struct service *service_new(const struct settings *settings)
+{
+    struct service *service = calloc(1, sizeof *service);
+    struct pool *pool = service ? pool_start(settings->threads, settings->queue) : NULL;
+    if (!pool) {
+        free(service);
+        return NULL;
+    }
+    service->settings = settings;
+    service->pool = pool;
+    service->memory.limit = settings->max_memory;
+    service->spool.limit = settings->max_spool;
+    service->uploads = (struct upload_space){&service->memory, &service->spool, settings->spool_dir};
+    cache_init(&service->cache, settings->cache);
+    deadlines_init(&service->deadlines);
+    service->ops = shaped_vocabulary(SHAPED_GRAPH);
+    service->blocks = shaped_vocabulary(SHAPED_BLOCK);
+    return service;
+}
+
+void service_free(struct service *service)
+{
+    shaped_reply_free(&service->ops);
+    shaped_reply_free(&service->blocks);
+    cache_destroy(&service->cache);
+    pool_free(service->pool);
+    free(service);
+}
+
+micros service_deadline(const struct service *service, micros start, size_t bytes)
+{
+    return start + (micros)service->settings->timeout * SECOND + (micros)bytes * SECOND / SLOWEST_BYTES_PER_SECOND;
+}
+
+char *service_metrics(struct service *service, size_t *size)
+{
+    char *text = NULL;
+    FILE *out = open_memstream(&text, size);
+    if (!out)
+        return NULL;
+    metrics_write_requests(&service->metrics, out);
+    metrics_write_value(out, "shaped_requests_in_flight", "gauge", "Requests begun and not ended, this one included.",
+                        service->in_flight);
+    metrics_write_value(out, "shaped_queue_depth", "gauge", "Requests that wait for a worker.",
+                        pool_waiting(service->pool));
+    metrics_write_value(out, "shaped_workers", "gauge", "Worker threads.", service->settings->threads);
+    metrics_write_value(out, "shaped_connections", "gauge", "Open connections.", service->deadlines.count);
+    metrics_write_value(out, "shaped_memory_bytes", "gauge", "Memory held by requests and the cache.",
+                        service->memory.used);
+    metrics_write_value(out, "shaped_spool_bytes", "gauge", "Uploads held on disk.", service->spool.used);
+    metrics_write_value(out, "shaped_cache_bytes", "gauge", "Memory held by the cache of decoded models.",
+                        service->cache.used);
+    metrics_write_value(out, "shaped_cache_hits_total", "counter", "Bodies found in the cache.", service->cache.hits);
+    fclose(out);
+    return text;
+}
