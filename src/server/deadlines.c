@@ -45,8 +45,7 @@ void deadlines_sweep(struct deadlines *deadlines, micros time)
 {
     struct deadline *deadline;
     pthread_mutex_lock(&deadlines->lock);
-    TAILQ_FOREACH(deadline, &deadlines->all, link)
-    {
+    TAILQ_FOREACH (deadline, &deadlines->all, link) {
         micros at = deadline->at;
         if (at < time)
             shutdown(deadline->socket, SHUT_RDWR);

@@ -20,7 +20,9 @@ static json_t *find_by(json_t *list, const char *key, const char *value)
 {
     size_t index;
     json_t *item;
-    json_array_foreach(list, index, item) if (!strcmp(string_field(item, key), value)) return item;
+    json_array_foreach (list, index, item)
+        if (!strcmp(string_field(item, key), value))
+            return item;
     return NULL;
 }
 
@@ -28,8 +30,7 @@ static json_t *find_block_tensor(json_t *reply, const char *name)
 {
     size_t index;
     json_t *block, *found = NULL;
-    json_array_foreach(json_object_get(reply, "blocks"), index, block)
-    {
+    json_array_foreach (json_object_get(reply, "blocks"), index, block) {
         const char *path = string_field(block, "path");
         size_t length = strlen(path);
         if (found || strncmp(name, path, length) != 0)
@@ -46,8 +47,7 @@ static json_t *find_graph_tensor(json_t *reply, const char *name)
 {
     size_t index;
     json_t *node;
-    json_array_foreach(json_object_get(reply, "nodes"), index, node)
-    {
+    json_array_foreach (json_object_get(reply, "nodes"), index, node) {
         json_t *found = find_by(json_object_get(node, "outputs"), "name", name);
         if (found)
             return found;
@@ -60,8 +60,7 @@ static void check_tensors(const char *title, enum shaped_kind kind, json_t *repl
 {
     const char *name;
     json_t *wanted;
-    json_object_foreach(expected, name, wanted)
-    {
+    json_object_foreach (expected, name, wanted) {
         char where[600];
         snprintf(where, sizeof where, "%s: tensor %s", title, name);
         json_t *tensor = kind == SHAPED_BLOCK ? find_block_tensor(reply, name) : find_graph_tensor(reply, name);
@@ -74,7 +73,7 @@ static void check_constraints(const char *title, json_t *reply, json_t *expected
 {
     size_t index;
     json_t *constraint, *found = json_array();
-    json_array_foreach(json_object_get(reply, "constraints"), index, constraint)
+    json_array_foreach (json_object_get(reply, "constraints"), index, constraint)
         json_array_append(found, json_object_get(constraint, "expr"));
     assert_json_matches(title, found, expected);
     json_decref(found);

@@ -17,12 +17,15 @@ static bool matches(json_t *actual, json_t *expected, const char *key)
     if (!actual)
         return json_is_null(expected);
     if (json_is_object(expected) && json_is_object(actual)) {
-        json_object_foreach(expected, field,
-                            part) if (!matches(json_object_get(actual, field), part, field)) return false;
+        json_object_foreach (expected, field, part)
+            if (!matches(json_object_get(actual, field), part, field))
+                return false;
         return true;
     }
     if (json_is_array(expected) && json_is_array(actual)) {
-        json_array_foreach(expected, index, part) if (!matches(json_array_get(actual, index), part, "")) return false;
+        json_array_foreach (expected, index, part)
+            if (!matches(json_array_get(actual, index), part, ""))
+                return false;
         return json_array_size(actual) == json_array_size(expected);
     }
     if (json_is_string(expected) && json_is_string(actual) && is_prose(key))
