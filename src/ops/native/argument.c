@@ -1,0 +1,245 @@
+#include "ops/native/argument.h"
+
+#include "shape/reduce.h"
+#include "shape/reshape.h"
+
+void argument_list(struct argument *argument, struct dim_list list)
+{
+    static const dim none[1];
+    argument->items = list.count ? list.items : none;
+    argument->count = list.count;
+    argument->length = dim_of((int64_t)list.count);
+}
+
+static bool takes_nested_lists(const struct op_call *call, const char *name)
+{
+    const struct attr_def *def = call->def->attrs;
+    while (strcmp(def->name, name) != 0)
+        def++;
+    return def->type == ATTR_ANY;
+}
+
+static bool read_attribute(struct op_call *call, struct argument *argument)
+{
+    struct dim_list list;
+    struct tensor nested;
+    if (!takes_nested_lists(call, argument->name))
+        list = attr_dims(&call->attrs, argument->name);
+    else if (!read_nested(call, argument->name, &nested, &list))
+        return false;
+    argument_list(argument, list);
+    return true;
+}
+
+bool fail_given_twice(struct op_call *call, const char *name, const struct tensor *input)
+{
+    rule_record_fault(call->rule, FAULT_ATTRIBUTE, "%s is given both as an attribute and as the input %N", name, input);
+    return rule_hint(call->rule, "remove one of the two");
+}
+
+bool read_argument(struct op_call *call, size_t index, struct argument *argument)
+{
+    const char *name = call->def->inputs[index].name;
+    const struct tensor *input = op_input(call, index);
+    *argument = (struct argument){.name = name, .input = input, .given = input || attr_find(&call->attrs, name)};
+    if (!input)
+        return !argument->given || read_attribute(call, argument);
+    if (attr_find(&call->attrs, name))
+        return fail_given_twice(call, name, input);
+    struct dim_list list = {0};
+    if (input->empty || op_input_dims(call, index, &list))
+        argument_list(argument, list);
+    else
+        argument->length = input->rank == RANK_UNKNOWN ? dim_unknown() : tensor_element_count(call->scope, input);
+    return true;
+}
+
+bool fail_missing(struct op_call *call, size_t index)
+{
+    return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s is required, as an attribute or as input %z",
+                     call->def->inputs[index].name, index);
+}
+
+bool need_argument(struct op_call *call, size_t index, struct argument *argument)
+{
+    return read_argument(call, index, argument) && (argument->given || fail_missing(call, index));
+}
+
+static bool require_not_negative(struct op_call *call, const struct argument *argument, dim size)
+{
+    return dim_require_at_most(call->scope, dim_of(0), size) ||
+           rule_fail(call->rule, FAULT_SIZE, "%s holds %D, but a size cannot be negative", argument->name, size);
+}
+
+bool need_sizes(struct op_call *call, size_t index, struct argument *argument)
+{
+    if (!need_argument(call, index, argument))
+        return false;
+    struct dim_list list;
+    if (argument->input && argument->count && op_input_sizes(call, index, &list))
+        argument_list(argument, list);
+    for (size_t i = 0; i < argument->count; i++)
+        if (!require_not_negative(call, argument, argument->items[i]))
+            return false;
+    return true;
+}
+
+bool read_size(struct op_call *call, size_t index, dim *size)
+{
+    if (!op_input(call, index) && !attr_find(&call->attrs, call->def->inputs[index].name))
+        return true;
+    struct argument argument;
+    if (!need_sizes(call, index, &argument) || !require_entries(call, &argument, 1, "it is one number"))
+        return false;
+    *size = argument.items[0];
+    return true;
+}
+
+static const dim *unknown_dims(struct op_call *call, size_t count)
+{
+    dim *dims = ARENA_ARRAY(call->arena, dim, count);
+    for (size_t i = 0; i < count; i++)
+        dims[i] = dim_unknown();
+    return dims;
+}
+
+bool require_entries(struct op_call *call, struct argument *argument, size_t count, const char *why)
+{
+    if (!dim_require_equal(call->scope, argument->length, dim_of((int64_t)count)))
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "the length of %s is %D, but must be %z: %s", argument->name,
+                         argument->length, count, why);
+    if (!argument->items)
+        argument_list(argument, (struct dim_list){unknown_dims(call, count), count});
+    return true;
+}
+
+const int64_t *argument_numbers(struct op_call *call, const struct argument *argument)
+{
+    if (!argument->items)
+        return NULL;
+    int64_t *numbers = ARENA_ARRAY(call->arena, int64_t, argument->count);
+    for (size_t i = 0; i < argument->count; i++) {
+        dim item = argument->items[i];
+        if (dim_known(call->scope, item, &numbers[i]))
+            continue;
+        if (!dim_depends_on_data(call->scope, item))
+            op_warn_unchecked(call, "%s holds %D, which is not checked until it is a number", argument->name, item);
+        return NULL;
+    }
+    return numbers;
+}
+
+bool read_axis_set(struct op_call *call, const struct argument *axes, const struct tensor *x, int rank,
+                   struct axis_set *set)
+{
+    *set = (struct axis_set){.count = -1};
+    const int64_t *numbers = argument_numbers(call, axes);
+    if (numbers) {
+        set->known = true;
+        if (!require_axes(call->rule, x, numbers, axes->count, rank, &set->mask))
+            return false;
+    } else if (!dim_require_at_most(call->scope, axes->length, dim_of(rank))) {
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "%D axes are listed, but %T has only %d", axes->length, x, rank);
+    } else if (dim_is(axes->length, rank)) {
+        set->known = true;
+        set->mask = all_axes(rank);
+    }
+    if (axes->items)
+        set->count = (int)axes->count;
+    return true;
+}
+
+struct nested_reader {
+    struct op_call *call;
+    dim shape[MAX_RANK];
+    int rank;
+    LIST(dim) items;
+};
+
+static bool read_level(struct nested_reader *reader, const struct attr_value *value, int depth)
+{
+    struct op_call *call = reader->call;
+    if (depth == reader->rank)
+        return value_to_dim(call->scope, value, LIST_PUSH(call->arena, reader->items));
+    if (value->kind != VALUE_LIST || !dim_is(reader->shape[depth], (int64_t)value->list.count))
+        return false;
+    for (size_t i = 0; i < value->list.count; i++)
+        if (!read_level(reader, &value->list.items[i], depth + 1))
+            return false;
+    return true;
+}
+
+bool read_nested(struct op_call *call, const char *name, struct tensor *tensor, struct dim_list *items)
+{
+    const struct attr_value *value = attr_find(&call->attrs, name);
+    struct nested_reader reader = {.call = call};
+    for (const struct attr_value *first = value; first && first->kind == VALUE_LIST && reader.rank < MAX_RANK;
+         first = first->list.count ? first->list.items : NULL)
+        reader.shape[reader.rank++] = dim_of((int64_t)first->list.count);
+    if (!read_level(&reader, value, 0))
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must hold integers, in lists of equal length", name);
+    *items = (struct dim_list){reader.items.items, reader.items.count, true};
+    *tensor = (struct tensor){.name = text_of(name), .slot = SLOT_NONE, .dtype = DTYPE_INT64};
+    tensor_set_shape(call->arena, tensor, reader.shape, reader.rank);
+    return true;
+}
+
+bool read_number(struct op_call *call, const char *name, int64_t fallback, struct tensor *scalar)
+{
+    const struct attr_value *value = attr_find(&call->attrs, name);
+    *scalar = (struct tensor){.name = text_of(name), .slot = SLOT_NONE, .dtype = DTYPE_INT64};
+    dim whole = dim_of(fallback);
+    struct real real = {0};
+    if (value && !value_to_int(value, &whole.offset)) {
+        if (value_to_real(value, &real.number)) {
+            scalar->dtype = DTYPE_FLOAT64;
+            scalar->contents = CONTENTS_REALS;
+            scalar->reals = arena_copy(call->arena, &real, sizeof real);
+            scalar->value_count = 1;
+            return true;
+        }
+        if (!value_to_dim(call->scope, value, &whole))
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must be a number or a dimension expression", name);
+    }
+    tensor_set_scalar(call->arena, scalar, whole);
+    return true;
+}
+
+void set_unknown_shape(struct op_call *call, struct tensor *out, int64_t rank)
+{
+    dim *dims = tensor_new_shape(call->arena, out, rank);
+    for (int i = 0; i < out->rank; i++)
+        dims[i] = dim_unknown();
+}
+
+const struct tensor *assume_rank(struct op_call *call, const struct tensor *x, int64_t rank)
+{
+    if (x->rank != RANK_UNKNOWN)
+        return x;
+    struct tensor *copy = arena_copy(call->arena, x, sizeof *x);
+    set_unknown_shape(call, copy, rank);
+    return copy;
+}
+
+const struct tensor *empty_as_vector(struct op_call *call, const struct tensor *x)
+{
+    if (!x->empty)
+        return x;
+    struct tensor *copy = arena_copy(call->arena, x, sizeof *x);
+    copy->empty = false;
+    copy->contents = CONTENTS_NONE;
+    tensor_set_shape(call->arena, copy, DIMS(dim_of(0)));
+    if (dtype_in(x->dtype, TYPES_WHOLE))
+        tensor_new_ints(call->arena, copy, 0);
+    return copy;
+}
+
+const struct tensor *as_vector(struct op_call *call, const struct tensor *x)
+{
+    x = assume_rank(call, empty_as_vector(call, x), 1);
+    if (x->rank == 1)
+        return x;
+    struct tensor *flat = arena_copy(call->arena, x, sizeof *x);
+    shape_merge_axes(call->rule, x, 0, x->rank, flat);
+    return flat;
+}

@@ -1,0 +1,214 @@
+/* Convolutions, pools and other ops on images. A row's variant is its number of spatial axes. */
+#include "ops/native/argument.h"
+#include "shape/arrange.h"
+#include "shape/window.h"
+
+enum { MAX_SPATIAL_RANK = 3 };
+
+struct image {
+    const struct tensor *x;
+    struct window window;
+    struct window_axis axes[MAX_SPATIAL_RANK];
+    dim channels;
+};
+
+static bool require_not_empty(struct op_call *call, const struct tensor *x, int first_axis)
+{
+    for (int axis = first_axis; axis < x->rank; axis++)
+        if (!require_size_at_least(call->rule, x, axis, dim_of(1), "(only the batch may be empty)"))
+            return false;
+    return true;
+}
+
+static bool read_image(struct op_call *call, struct image *image)
+{
+    int rank = call->def->variant;
+    bool channels_last = attr_choice(&call->attrs, "data_format") == 1;
+    const struct tensor *x = assume_rank(call, call->inputs[0], rank + 2);
+    if (!require_image_rank(call->rule, x, rank) || !require_not_empty(call, x, 1))
+        return false;
+    *image = (struct image){x, {rank, image->axes, .channels_last = channels_last}};
+    image->channels = tensor_dim(x, channels_last ? -1 : 1);
+    return true;
+}
+
+/* Spreads one number, or one for each spatial axis, over `sizes`. They stay as they are if it is not given. */
+static bool read_per_axis(struct op_call *call, const char *name, int64_t least, dim *sizes)
+{
+    size_t rank = (size_t)call->def->variant, count;
+    const struct attr_value *value = attr_find(&call->attrs, name), *items = value_items(value, &count);
+    if (!value)
+        return true;
+    if (count != 1 && count != rank)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE,
+                         "%s has %z numbers, but needs 1, or %z: one for each spatial axis", name, count, rank);
+    for (size_t i = 0; i < rank; i++) {
+        if (!value_to_dim(call->scope, &items[count == 1 ? 0 : i], &sizes[i]))
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must be %sone integer, or one for each spatial axis",
+                             name, least ? "" : "\"valid\", \"same\", ");
+        if (!require_at_least(call->rule, sizes[i], least, name))
+            return false;
+    }
+    return true;
+}
+
+static bool padding_is(const struct op_call *call, const char *word)
+{
+    const struct attr_value *padding = attr_find(&call->attrs, "padding");
+    return padding && padding->kind == VALUE_STRING && text_is(padding->string, word);
+}
+
+static bool read_window(struct op_call *call, const dim *kernel, bool strides_by_kernel, struct image *image)
+{
+    dim strides[MAX_SPATIAL_RANK], dilations[MAX_SPATIAL_RANK], padding[MAX_SPATIAL_RANK] = {0};
+    for (int i = 0; i < image->window.rank; i++) {
+        strides[i] = strides_by_kernel ? kernel[i] : dim_of(1);
+        dilations[i] = dim_of(1);
+    }
+    image->window.same = padding_is(call, "same");
+    if (!read_per_axis(call, "strides", 1, strides) || !read_per_axis(call, "dilations", 1, dilations) ||
+        (!image->window.same && !padding_is(call, "valid") && !read_per_axis(call, "padding", 0, padding)))
+        return false;
+    for (int i = 0; i < image->window.rank; i++)
+        image->axes[i] = (struct window_axis){kernel[i], strides[i], dilations[i], padding[i], padding[i]};
+    return true;
+}
+
+/* In every layout of weights the kernel comes first, and two axes of channels follow. */
+static bool read_convolution(struct op_call *call, struct image *image, struct tensor *weights)
+{
+    int rank = call->def->variant + 2;
+    *weights = *assume_rank(call, call->inputs[1], rank);
+    return read_image(call, image) && require_rank(call->rule, weights, rank) && require_not_empty(call, weights, 0) &&
+           read_window(call, weights->dims, false, image);
+}
+
+static bool convolve(struct op_call *call, const struct image *image, const struct tensor *weights, dim groups)
+{
+    struct weight_layout layout = {image->window.transposed ? -1 : -2, image->window.transposed ? -2 : -1};
+    return shape_convolution(call->rule, image->x, weights, op_input(call, 2), layout, groups, &image->window,
+                             call->outputs);
+}
+
+static bool infer_convolution(struct op_call *call)
+{
+    struct image image;
+    struct tensor weights;
+    return read_convolution(call, &image, &weights) && convolve(call, &image, &weights, dim_of(1));
+}
+
+static bool infer_deconvolution(struct op_call *call)
+{
+    struct image image;
+    struct tensor weights;
+    if (!read_convolution(call, &image, &weights))
+        return false;
+    image.window.transposed = true;
+    return convolve(call, &image, &weights, dim_of(1));
+}
+
+/* A convolution with one group for each channel, whose weights would be [kH, kW, 1, C * M]. */
+static bool infer_depthwise(struct op_call *call)
+{
+    struct image image;
+    struct tensor weights;
+    if (!read_convolution(call, &image, &weights))
+        return false;
+    const dim *dims = weights.dims;
+    if (!require_same_size(call->rule, image.x, image.window.channels_last ? 3 : 1, &weights, 2)) {
+        hint_other_layout(call->rule, image.x, dims[2], image.window.channels_last);
+        return false;
+    }
+    dim filters = dim_mul(call->scope, image.channels, dims[3]);
+    tensor_set_shape(call->arena, &weights, DIMS(dims[0], dims[1], dim_of(1), filters));
+    return convolve(call, &image, &weights, image.channels);
+}
+
+static bool infer_pool(struct op_call *call)
+{
+    struct image image;
+    dim kernel[MAX_SPATIAL_RANK] = {0};
+    return read_image(call, &image) && read_per_axis(call, "kernel", 1, kernel) &&
+           read_window(call, kernel, true, &image) &&
+           shape_window(call->rule, image.x, &image.window, image.channels, call->outputs);
+}
+
+static bool infer_upsampling(struct op_call *call)
+{
+    struct image image;
+    dim factors[MAX_SPATIAL_RANK] = {dim_of(2), dim_of(2)};
+    if (!read_image(call, &image) || !read_per_axis(call, "factor", 1, factors))
+        return false;
+    dim *dims = tensor_new_shape(call->arena, call->outputs, 4);
+    memcpy(dims, image.x->dims, 4 * sizeof(dim));
+    dim *sizes = dims + (image.window.channels_last ? 1 : 2);
+    for (int i = 0; i < 2; i++)
+        sizes[i] = dim_mul(call->scope, sizes[i], factors[i]);
+    return true;
+}
+
+static bool infer_space_to_depth(struct op_call *call)
+{
+    struct image image;
+    return read_image(call, &image) && shape_space_to_depth(call->rule, image.x, attr_dim(&call->attrs, "block_size"),
+                                                            image.window.channels_last, call->outputs);
+}
+
+static bool infer_depth_to_space(struct op_call *call)
+{
+    struct image image;
+    return read_image(call, &image) && shape_depth_to_space(call->rule, image.x, attr_dim(&call->attrs, "block_size"),
+                                                            image.window.channels_last, call->outputs);
+}
+
+static const struct input_def any_image[] = {{"x", 0, PORT_ANY_RANK}, {0}};
+static const struct input_def numeric_image[] = {{"x", TYPES_NUMERIC, PORT_ANY_RANK}, {0}};
+static const struct input_def convolution_inputs[] = {{"x", TYPES_NUMERIC, PORT_ANY_RANK},
+                                                      {"w", TYPES_NUMERIC, PORT_ANY_RANK},
+                                                      {"bias", TYPES_NUMERIC, PORT_OPTIONAL | PORT_ANY_RANK},
+                                                      {0}};
+
+/* `axes` spells the spatial axes: "HW". */
+// clang-format off
+#define FORMAT_ATTR(axes) {"data_format", ATTR_STRING, "NC" axes, .choices = "NC" axes "|N" axes "C"}
+#define WINDOW_ATTRS(strides, axes) \
+    {"strides", ATTR_DIMS, strides}, {"dilations", ATTR_DIMS, "1"}, {"padding", ATTR_ANY, "valid"}, FORMAT_ATTR(axes)
+// clang-format on
+#define IMAGE_OP(op_name, axes, what, rule)                                                                            \
+    .name = (op_name), .variant = sizeof(axes) - 1, .summary = (what), .infer = (rule)
+#define CONVOLUTION(op_name, axes, what, rule)                                                                         \
+    IMAGE_OP(op_name, axes, what, rule), .inputs = convolution_inputs, ATTRS(WINDOW_ATTRS("1", axes)),                 \
+                                         .prepare = prepare_promoted
+#define POOL(op_name, axes, what)                                                                                      \
+    IMAGE_OP(op_name, axes, what " of each window, channel by channel", infer_pool),                                   \
+        .inputs = numeric_image, ATTRS({"kernel", ATTR_DIMS, .required = true}, WINDOW_ATTRS("kernel", axes))
+
+static const struct attr_def block_attrs[] = {{"block_size", ATTR_DIM, .required = true}, FORMAT_ATTR("HW"), {0}};
+
+static const struct op_def ops[] = {
+    {CONVOLUTION("conv1d", "W", "A convolution from C channels to F, with w [kW, C, F] and bias [F]",
+                 infer_convolution)},
+    {CONVOLUTION("conv2d", "HW", "A convolution from C channels to F, with w [kH, kW, C, F] and bias [F]",
+                 infer_convolution)},
+    {CONVOLUTION("conv3d", "DHW", "A convolution from C channels to F, with w [kD, kH, kW, C, F] and bias [F]",
+                 infer_convolution)},
+    {CONVOLUTION("deconv2d", "HW", "A transposed convolution from C channels to F, with w [kH, kW, F, C] and bias [F]",
+                 infer_deconvolution)},
+    {CONVOLUTION("depthwise_conv2d", "HW", "M filters for each of C channels, with w [kH, kW, C, M] and bias [C * M]",
+                 infer_depthwise)},
+    {POOL("maxpool2d", "HW", "The greatest element")},
+    {POOL("avgpool2d", "HW", "The mean")},
+    {POOL("maxpool3d", "DHW", "The greatest element")},
+    {POOL("avgpool3d", "DHW", "The mean")},
+    {IMAGE_OP("upsampling2d", "HW", "x with its height and width multiplied by factor", infer_upsampling),
+     .inputs = any_image, ATTRS({"factor", ATTR_DIMS, "2"}, FORMAT_ATTR("HW"))},
+    {IMAGE_OP("space_to_depth", "HW", "Moves each square of block_size pixels a side into the channels",
+              infer_space_to_depth),
+     .inputs = any_image, .attrs = block_attrs},
+    {IMAGE_OP("depth_to_space", "HW", "Spreads the channels over squares of block_size pixels a side",
+              infer_depth_to_space),
+     .inputs = any_image, .attrs = block_attrs},
+    {0},
+};
+
+const struct op_family native_image_family = {"Images", ops};

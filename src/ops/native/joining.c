@@ -1,0 +1,213 @@
+/* Ops that join tensors into one, or split one into several. */
+#include "ops/native/argument.h"
+#include "shape/arrange.h"
+#include "shape/reshape.h"
+
+/* The inputs, with their contents in the result's dtype. */
+static const struct tensor **converted_inputs(struct op_call *call)
+{
+    const struct tensor **parts = ARENA_ARRAY(call->arena, const struct tensor *, call->input_count);
+    for (size_t i = 0; i < call->input_count; i++)
+        parts[i] = call->inputs[i]->empty ? call->inputs[i] : converted(call, call->inputs[i], call->outputs[0].dtype);
+    return parts;
+}
+
+static bool infer_flatten(struct op_call *call)
+{
+    const struct tensor **parts = converted_inputs(call);
+    for (size_t i = 0; i < call->input_count; i++)
+        parts[i] = as_vector(call, parts[i]);
+    return shape_concat(call->rule, parts, call->input_count, 0, call->outputs);
+}
+
+static bool infer_concat(struct op_call *call)
+{
+    const struct tensor **parts = converted_inputs(call);
+    size_t count = 0;
+    for (size_t i = 0; i < call->input_count; i++)
+        if (!parts[i]->empty)
+            parts[count++] = parts[i]->rank == 0 ? as_vector(call, parts[i]) : parts[i];
+    if (count)
+        return shape_concat(call->rule, parts, count, attr_int(&call->attrs, "axis"), call->outputs);
+    call->outputs[0].rank = 0;
+    call->outputs[0].empty = true;
+    return true;
+}
+
+static bool infer_stack(struct op_call *call)
+{
+    return shape_stack(call->rule, converted_inputs(call), call->input_count, attr_int(&call->attrs, "axis"),
+                       call->outputs);
+}
+
+/* The node may name fewer results than the `count` that there are. */
+static bool require_enough_results(struct op_call *call, dim count)
+{
+    return dim_require_at_most(call->scope, dim_of((int64_t)call->output_count), count) ||
+           rule_fail(call->rule, FAULT_ARITY, "the node names %z outputs, but there are only %D", call->output_count,
+                     count);
+}
+
+/* Sets the outputs that the node names to the first of `count` parts of x. */
+static bool split_into(struct op_call *call, int axis, const dim *sizes, size_t count)
+{
+    if (count == call->output_count)
+        return shape_split(call->rule, call->inputs[0], axis, sizes, count, call->outputs);
+    struct tensor *parts = ARENA_ARRAY(call->arena, struct tensor, count);
+    for (size_t i = 0; i < count; i++)
+        parts[i] = call->outputs[i < call->output_count ? i : 0];
+    if (!shape_split(call->rule, call->inputs[0], axis, sizes, count, parts))
+        return false;
+    memcpy(call->outputs, parts, call->output_count * sizeof *parts);
+    return true;
+}
+
+/* Parts that the node does not name are left as one, since they may be very many. */
+static bool split_evenly(struct op_call *call, int axis, dim part)
+{
+    size_t named = call->output_count;
+    dim *sizes = ARENA_ARRAY(call->arena, dim, named + 1);
+    for (size_t i = 0; i < named; i++)
+        sizes[i] = part;
+    dim taken = dim_mul_int(call->scope, part, (int64_t)named);
+    sizes[named] = dim_sub(call->scope, call->inputs[0]->dims[axis], taken);
+    return split_into(call, axis, sizes, named + !dim_is(sizes[named], 0));
+}
+
+static bool read_split_axis(struct op_call *call, int *axis)
+{
+    return require_axis(call->rule, call->inputs[0], attr_int(&call->attrs, "axis"), call->inputs[0]->rank, axis);
+}
+
+static bool infer_unstack(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    int axis;
+    if (!read_split_axis(call, &axis))
+        return false;
+    dim count = dim_current(call->scope, x->dims[axis]);
+    const char *why = "(num)";
+    if (attr_find(&call->attrs, "num")) {
+        count = attr_dim(&call->attrs, "num");
+    } else if (!dim_is_number(count)) {
+        count = dim_of((int64_t)call->output_count);
+        why = "(the number of outputs)";
+    }
+    if (!require_size(call->rule, x, axis, count, why) || !require_enough_results(call, count) ||
+        !split_evenly(call, axis, dim_of(1)))
+        return false;
+    for (size_t i = 0; i < call->output_count; i++) {
+        struct tensor part = call->outputs[i];
+        if (!shape_squeeze(call->rule, &part, &(int64_t){axis}, 1, &call->outputs[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool infer_split(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    dim count = attr_dim(&call->attrs, "num_splits");
+    if (!require_at_least(call->rule, count, 1, "num_splits") || !require_enough_results(call, count))
+        return false;
+    int axis;
+    return x->rank == RANK_UNKNOWN ||
+           (read_split_axis(call, &axis) && require_size_multiple(call->rule, x, axis, count, "(num_splits)") &&
+            split_evenly(call, axis, dim_div(call->scope, x->dims[axis], count)));
+}
+
+/* Where several sizes may be the -1, each is an expression that covers both readings. */
+static bool resolve_doubtful_sizes(struct op_call *call, dim total, dim *sizes, size_t count)
+{
+    struct dim_scope *scope = call->scope;
+    dim rest = total, rest_count = dim_of(0);
+    dim *is_rest = ARENA_ARRAY(call->arena, dim, count);
+    for (size_t i = 0; i < count; i++) {
+        is_rest[i] = dim_indicator(scope, (struct condition){sizes[i], REL_EQUAL, dim_of(-1)});
+        rest_count = dim_add(scope, rest_count, is_rest[i]);
+        rest = dim_sub(scope, rest, dim_max(scope, sizes[i], dim_of(0)));
+    }
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = dim_select(scope, is_rest[i], rest, sizes[i]);
+    return dim_require_at_most(scope, rest_count, dim_of(1)) ||
+           rule_fail(call->rule, FAULT_ATTRIBUTE, "only one of the sizes may be -1");
+}
+
+/* Replaces the -1 among the sizes with what the others leave of x's axis. */
+static bool resolve_rest(struct op_call *call, int axis, dim *sizes, size_t count)
+{
+    struct dim_scope *scope = call->scope;
+    const struct tensor *x = call->inputs[0];
+    size_t place = count, candidates = 0;
+    bool certain = false;
+    for (size_t i = 0; i < count; i++) {
+        enum truth is_rest = dim_equal(scope, sizes[i], dim_of(-1));
+        if (is_rest == YES && certain)
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "only one of the sizes may be -1");
+        candidates += is_rest != NO;
+        if (is_rest != NO && !certain)
+            place = i;
+        certain |= is_rest == YES;
+    }
+    if (!candidates)
+        return true;
+    if (candidates > 1 && !certain)
+        return resolve_doubtful_sizes(call, x->dims[axis], sizes, count);
+    dim others = dim_of(0);
+    for (size_t i = 0; i < count; i++)
+        if (i != place)
+            others = dim_add(scope, others, sizes[i]);
+    if (!require_size_at_least(call->rule, x, axis, others, "(the sum of the other sizes)"))
+        return false;
+    dim rest = dim_sub(scope, x->dims[axis], others);
+    struct condition readings[] = {{sizes[place], REL_EQUAL, dim_of(-1)}, {sizes[place], REL_EQUAL, rest}};
+    if (dim_require_any(scope, readings, COUNT_OF(readings)))
+        sizes[place] = rest;
+    return true;
+}
+
+static bool infer_split_v(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct argument given;
+    int axis;
+    if (!need_argument(call, 1, &given) || !require_enough_results(call, given.length))
+        return false;
+    if (x->rank == RANK_UNKNOWN)
+        return true;
+    if (!read_split_axis(call, &axis))
+        return false;
+    if (!given.items)
+        return split_evenly(call, axis, dim_unknown());
+    dim *sizes = arena_copy(call->arena, given.items, given.count * sizeof(dim));
+    return resolve_rest(call, axis, sizes, given.count) && split_into(call, axis, sizes, given.count);
+}
+
+enum { PARTS = PORT_VARIADIC | PORT_ANY_RANK };
+
+static const struct attr_def axis_attr[] = {{"axis", ATTR_INT, "0"}, {0}};
+static const struct output_def part_outputs[] = {{"parts", .flags = PORT_VARIADIC}, {0}};
+
+static const struct op_def ops[] = {
+    {"flatten", .summary = "All the elements of all the inputs as one vector, in the promoted dtype",
+     INPUTS({"x", 0, PARTS | PORT_EMPTY}), .prepare = prepare_promoted, .infer = infer_flatten},
+    {"concat", "concatenate",
+     .summary = "The inputs end to end along axis, in the promoted dtype; a scalar counts as [1]",
+     INPUTS({"x", 0, PARTS | PORT_EMPTY}), .attrs = axis_attr, .prepare = prepare_promoted, .infer = infer_concat},
+    {"stack", .summary = "Inputs of one shape, lined up along a new axis, in the promoted dtype",
+     INPUTS({"x", 0, PARTS}), .attrs = axis_attr, .prepare = prepare_promoted, .infer = infer_stack},
+    {"unstack",
+     .summary = "The num slices of x along axis, each without that axis. For a symbolic size, num defaults to the "
+                "number of outputs",
+     INPUTS({"x"}), .outputs = part_outputs, ATTRS({"axis", ATTR_INT, "0"}, {"num", ATTR_DIM, "the dim"}),
+     .infer = infer_unstack},
+    {"split", .summary = "x cut into num_splits equal parts along axis", INPUTS({"x", 0, PORT_ANY_RANK}),
+     .outputs = part_outputs, ATTRS({"num_splits", ATTR_DIM, .required = true}, {"axis", ATTR_INT, "0"}),
+     .infer = infer_split},
+    {"split_v", .summary = "x cut along axis into parts of these sizes, where one -1 takes what is left",
+     INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("sizes")), .outputs = part_outputs,
+     ATTRS({"sizes", ATTR_DIMS, FROM_INPUT}, {"axis", ATTR_INT, "0"}), .infer = infer_split_v},
+    {0},
+};
+
+const struct op_family native_joining_family = {"Joining and splitting", ops};

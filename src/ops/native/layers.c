@@ -1,0 +1,109 @@
+/* Normalising layers, and the choice between two tensors. */
+#include "ops/native/argument.h"
+#include "shape/arithmetic.h"
+#include "shape/broadcast.h"
+
+static bool prepare_where(struct op_call *call)
+{
+    if (!op_input(call, 1) != !op_input(call, 2))
+        return rule_fail(call->rule, FAULT_ARITY, "takes cond alone, or cond with both x and y");
+    call->outputs[0].dtype = DTYPE_INT64;
+    return !op_input(call, 1) || promote_inputs(call, 1, &call->outputs[0].dtype);
+}
+
+static void locate_true_elements(struct op_call *call, const struct tensor *cond, struct tensor *out)
+{
+    if (cond->rank == RANK_UNKNOWN) {
+        set_unknown_shape(call, out, 2);
+        return;
+    }
+    int64_t most = dim_range(call->scope, tensor_element_count(call->scope, cond)).high;
+    tensor_set_shape(call->arena, out, DIMS(dim_generate_between(call->scope, 0, most), dim_of(cond->rank)));
+}
+
+static bool infer_where(struct op_call *call)
+{
+    const struct tensor *cond = call->inputs[0];
+    struct tensor *out = call->outputs;
+    if (!op_input(call, 1)) {
+        locate_true_elements(call, cond, out);
+        return true;
+    }
+    if (!shape_broadcast(call->rule, call->inputs, 3, out))
+        return false;
+    if (cond->contents != CONTENTS_NONE && out->rank != RANK_UNKNOWN)
+        contents_where(call->rule, cond, converted(call, call->inputs[1], out->dtype),
+                       converted(call, call->inputs[2], out->dtype), out);
+    return true;
+}
+
+static bool infer_softmax(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    int axis;
+    return require_axis(call->rule, x, attr_int(&call->attrs, "axis"), x->rank, &axis) && infer_same_shape(call);
+}
+
+/* Every input after x has x's dims at the axes in `mask`. */
+static bool normalise(struct op_call *call, uint64_t mask)
+{
+    const struct tensor *x = call->inputs[0];
+    dim dims[MAX_RANK];
+    int rank = 0;
+    for (uint64_t left = mask; left; left &= left - 1)
+        dims[rank++] = x->dims[__builtin_ctzll(left)];
+    for (size_t i = 1; i < call->input_count; i++) {
+        if (require_shape(call->rule, call->inputs[i], dims, rank))
+            continue;
+        if (rank == 1)
+            rule_suspect(call->rule, x, __builtin_ctzll(mask));
+        return rule_hint(call->rule, "give %N the shape %S, to match %T", call->inputs[i], dims, rank, x);
+    }
+    return infer_same_shape(call);
+}
+
+static bool infer_layer_norm(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct int_list axes = attr_ints(&call->attrs, "axes");
+    const int64_t last = -1;
+    if (!axes.given)
+        axes = (struct int_list){&last, 1};
+    uint64_t mask;
+    return require_axes(call->rule, x, axes.items, axes.count, x->rank, &mask) && normalise(call, mask);
+}
+
+static bool infer_batch_norm(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    int axis;
+    return require_axis(call->rule, x, attr_int(&call->attrs, "axis"), x->rank, &axis) &&
+           normalise(call, (uint64_t)1 << axis);
+}
+
+enum { OPTIONAL = PORT_OPTIONAL | PORT_ANY_RANK };
+
+#define SOFTMAX(op_name, what)                                                                                         \
+    .name = (op_name), .summary = what " along axis, in x's shape; integers and bool give float32",                    \
+    INPUTS({"x", TYPES_NUMERIC}), ATTRS({"axis", ATTR_INT, "-1"}), .prepare = prepare_floating, .infer = infer_softmax
+
+static const struct op_def ops[] = {
+    {"where", "select",
+     .summary = "x where cond is true and y elsewhere, broadcast and promoted. With cond alone, the int64 indices of "
+                "its true elements: [count, rank]",
+     INPUTS({"cond", TYPE(BOOL), PORT_ANY_RANK}, {"x", 0, OPTIONAL}, {"y", 0, OPTIONAL}), .prepare = prepare_where,
+     .infer = infer_where},
+    {SOFTMAX("softmax", "Exponentials that sum to 1")},
+    {SOFTMAX("log_softmax", "The logarithm of the softmax")},
+    {"layer_norm", .summary = "x normalised over axes; gain and bias have x's dims at those axes, in ascending order",
+     INPUTS({"x", TYPES_NUMERIC}, {"gain", TYPES_NUMERIC, OPTIONAL}, {"bias", TYPES_NUMERIC, OPTIONAL}),
+     ATTRS(AXES_ATTR("-1"), {"epsilon", ATTR_REAL, "1e-5"}), .prepare = prepare_floating, .infer = infer_layer_norm},
+    {"batchnorm", .summary = "x normalised by given statistics; every other input is a vector as long as x's axis",
+     INPUTS({"x", TYPES_NUMERIC}, {"mean", TYPES_NUMERIC, PORT_ANY_RANK}, {"variance", TYPES_NUMERIC, PORT_ANY_RANK},
+            {"gamma", TYPES_NUMERIC, OPTIONAL}, {"beta", TYPES_NUMERIC, OPTIONAL}),
+     ATTRS({"axis", ATTR_INT, "1"}, {"epsilon", ATTR_REAL, "1e-5"}), .prepare = prepare_floating,
+     .infer = infer_batch_norm},
+    {0},
+};
+
+const struct op_family native_layer_family = {"Layers", ops};

@@ -1,0 +1,183 @@
+/* The same elements under another shape, or in another order of axes. */
+#include "ops/native/argument.h"
+#include "shape/arrange.h"
+#include "shape/reshape.h"
+
+/* In ND4J's integer arguments, an order is its letter's code, negated. */
+enum { MARKER_C = -'c', MARKER_F = -'f' };
+
+struct reshape_request {
+    struct argument target;
+    char order; /* 'c', 'f', or 0 if none is asked for */
+};
+
+static bool read_iargs(struct op_call *call, struct dim_list iargs, struct reshape_request *request)
+{
+    if (iargs.count && (dim_is(iargs.items[0], MARKER_C) || dim_is(iargs.items[0], MARKER_F))) {
+        if (request->order)
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "the order is given twice: by order and by the %D in iargs",
+                             iargs.items[0]);
+        request->order = (char)-iargs.items[0].offset;
+        iargs.items++;
+        if (--iargs.count == 0 && request->target.input)
+            return true;
+    }
+    if (request->target.given)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "the target is given twice: by iargs and by shape");
+    request->target.given = true;
+    argument_list(&request->target, iargs);
+    return true;
+}
+
+static bool read_reshape_request(struct op_call *call, struct reshape_request *request)
+{
+    request->order = attr_find(&call->attrs, "order") ? attr_string(&call->attrs, "order").bytes[0] : '\0';
+    struct dim_list iargs = attr_dims(&call->attrs, "iargs");
+    if (!read_argument(call, 1, &request->target) || (iargs.given && !read_iargs(call, iargs, request)))
+        return false;
+    return request->target.given ||
+           rule_fail(call->rule, FAULT_ATTRIBUTE, "a target is required: the attribute shape or iargs, or input 1");
+}
+
+static bool check_nd4j_target(struct op_call *call, const struct tensor *x, dim element_count,
+                              const struct argument *target)
+{
+    if (!target->input)
+        return target->count ||
+               rule_fail(call->rule, FAULT_ATTRIBUTE, "under ND4J's rules, a target in an attribute needs a dim");
+    struct condition *choices = ARENA_ARRAY(call->arena, struct condition, target->count + 1);
+    for (size_t i = 0; i < target->count; i++)
+        choices[i] = (struct condition){target->items[i], REL_EQUAL, dim_of(0)};
+    choices[target->count] = (struct condition){element_count, REL_UNEQUAL, dim_of(0)};
+    return dim_require_any(call->scope, choices, target->count + 1) ||
+           rule_fail(call->rule, FAULT_SIZE, "%T has no element, so under ND4J's rules the target %S must hold a 0", x,
+                     target->items, (int)target->count);
+}
+
+static bool infer_reshape(struct op_call *call)
+{
+    const struct tensor *x = empty_as_vector(call, call->inputs[0]);
+    struct tensor *out = call->outputs;
+    struct reshape_request request;
+    if (!read_reshape_request(call, &request))
+        return false;
+    const struct argument *target = &request.target;
+    bool counts = target->input && x->rank != RANK_UNKNOWN && (x->fortran_order || call->nd4j_rules);
+    dim element_count = counts ? tensor_element_count(call->scope, x) : dim_unknown();
+    if (request.order && !(call->nd4j_rules && target->input))
+        out->fortran_order = request.order == 'f';
+    else if (target->input && !dim_is(element_count, 0))
+        out->fortran_order = false;
+    if (!target->items)
+        return true;
+    if (call->nd4j_rules && !check_nd4j_target(call, x, element_count, target))
+        return false;
+    if (!shape_reshape(call->rule, x, target->items, target->count, call->nd4j_rules ? RESHAPE_REST_MAY_BE_ZERO : 0,
+                       out))
+        return false;
+    /* In column-major order the elements land elsewhere. */
+    if (request.order == 'f' && (x->rank > 1 || out->rank > 1))
+        out->contents = CONTENTS_NONE;
+    return true;
+}
+
+static bool infer_reshape_as(struct op_call *call)
+{
+    const struct tensor *y = call->inputs[1];
+    return shape_reshape(call->rule, call->inputs[0], y->dims, (size_t)y->rank, 0, call->outputs);
+}
+
+static bool infer_permute(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct argument axes;
+    if (!read_argument(call, 1, &axes))
+        return false;
+    if (axes.items)
+        x = assume_rank(call, x, (int64_t)axes.count);
+    if (x->rank == RANK_UNKNOWN)
+        return true;
+    const int64_t *numbers = argument_numbers(call, &axes);
+    if (numbers || !axes.given)
+        return shape_transpose(call->rule, x, numbers, axes.count, call->outputs);
+    set_unknown_shape(call, call->outputs, x->rank);
+    return require_entries(call, &axes, (size_t)x->rank, "one for each axis");
+}
+
+static bool infer_expand_dims(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct argument axes;
+    if (!need_argument(call, 1, &axes))
+        return false;
+    if (x->rank == RANK_UNKNOWN || !axes.items)
+        return true;
+    const int64_t *numbers = argument_numbers(call, &axes);
+    if (numbers)
+        return shape_unsqueeze(call->rule, x, numbers, axes.count, call->outputs);
+    set_unknown_shape(call, call->outputs, x->rank + (int64_t)axes.count);
+    return true;
+}
+
+static bool infer_squeeze(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct argument axes;
+    if (!read_argument(call, 1, &axes))
+        return false;
+    if (x->rank == RANK_UNKNOWN)
+        return true;
+    if (!axes.given) {
+        shape_squeeze_ones(call->rule, x, call->outputs);
+        return true;
+    }
+    const int64_t *numbers = argument_numbers(call, &axes);
+    if (numbers)
+        return shape_squeeze(call->rule, x, numbers, axes.count, call->outputs);
+    int candidates = 0;
+    for (int axis = 0; axis < x->rank; axis++)
+        candidates += dim_equal(call->scope, x->dims[axis], dim_of(1)) != NO;
+    if (!dim_require_at_most(call->scope, axes.length, dim_of(candidates)))
+        return rule_fail(call->rule, FAULT_DIM, "%D axes are listed, but %T has only %d of size 1", axes.length, x,
+                         candidates);
+    if (axes.items)
+        set_unknown_shape(call, call->outputs, x->rank - (int64_t)axes.count);
+    return true;
+}
+
+static bool infer_flatten_2d(struct op_call *call)
+{
+    if (call->inputs[0]->rank != RANK_UNKNOWN)
+        return shape_flatten_2d(call->rule, call->inputs[0], attr_int(&call->attrs, "axis"), call->outputs);
+    set_unknown_shape(call, call->outputs, 2);
+    return true;
+}
+
+static const struct input_def x_and_axes[] = {{"x", 0, PORT_ANY_RANK}, ARGUMENT("axes"), {0}};
+
+#define PERMUTE(op_name)                                                                                               \
+    .name = (op_name), .summary = "x with its axes reordered: dim i of the result is dim axes[i] of x",                \
+    .inputs = x_and_axes, ATTRS(AXES_ATTR("reversed")), .infer = infer_permute
+
+static const struct op_def ops[] = {
+    {"reshape",
+     .summary = "x under the target shape, where one -1 takes what is left. iargs is that target after an optional "
+                "-99 (order c) or -102 (order f)",
+     INPUTS({"x", 0, PORT_ANY_RANK | PORT_EMPTY}, ARGUMENT("shape")),
+     ATTRS({"shape", ATTR_DIMS, "none"}, {"iargs", ATTR_DIMS, "none"},
+           {"order", ATTR_STRING, "none", .choices = "c|f"}),
+     .infer = infer_reshape},
+    {"reshapeas", .summary = "x under y's shape, which has as many elements", INPUTS({"x", 0, PORT_ANY_RANK}, {"y"}),
+     .infer = infer_reshape_as},
+    {PERMUTE("permute")},
+    {PERMUTE("transpose")},
+    {"expand_dims", .summary = "x with a new axis of size 1 at each of these axes of the result", .inputs = x_and_axes,
+     ATTRS(AXES_ATTR(FROM_INPUT)), .infer = infer_expand_dims},
+    {"squeeze", .summary = "x without these axes, each of size 1", .inputs = x_and_axes, ATTRS(AXES_ATTR("every 1")),
+     .infer = infer_squeeze},
+    {"flatten_2d", .summary = "x as a matrix: the dims before axis make its rows, and the others its columns",
+     INPUTS({"x", 0, PORT_ANY_RANK}), ATTRS({"axis", ATTR_INT, "1"}), .infer = infer_flatten_2d},
+    {0},
+};
+
+const struct op_family native_reshaping_family = {"Reshaping", ops};

@@ -1,0 +1,269 @@
+/* Ops that pick elements out. */
+#include "ops/native/argument.h"
+#include "shape/select.h"
+
+static bool slice_axis(struct op_call *call, const struct tensor *x, int axis, dim begin, dim *size)
+{
+    struct dim_scope *scope = call->scope;
+    if (!require_at_least(call->rule, begin, 0, "begin") || !require_at_least(call->rule, *size, -1, "size"))
+        return false;
+    dim rest = dim_sub(scope, x->dims[axis], begin);
+    /* What is not known is at least 0. */
+    dim end = dim_add(scope, dim_is_unknown(begin) ? dim_of(0) : begin,
+                      dim_is_unknown(*size) ? dim_of(0) : dim_max(scope, *size, dim_of(0)));
+    if (!require_size_at_least(call->rule, x, axis, end, "to hold the slice"))
+        return false;
+    struct condition to_the_end = {*size, REL_EQUAL, dim_of(-1)};
+    enum truth truth = dim_holds(scope, to_the_end);
+    if (truth != NO)
+        *size = truth == YES ? rest : dim_select(scope, dim_indicator(scope, to_the_end), rest, *size);
+    return true;
+}
+
+static bool infer_slice(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct argument begin, size;
+    if (!need_argument(call, 1, &begin) || !need_argument(call, 2, &size))
+        return false;
+    if (begin.items || size.items)
+        x = assume_rank(call, x, (int64_t)(begin.items ? begin : size).count);
+    if (x->rank == RANK_UNKNOWN)
+        return true;
+    size_t rank = (size_t)x->rank;
+    if (!require_entries(call, &begin, rank, "one for each axis") ||
+        !require_entries(call, &size, rank, "one for each axis"))
+        return false;
+    dim *sizes = arena_copy(call->arena, size.items, rank * sizeof(dim));
+    for (int axis = 0; axis < x->rank; axis++)
+        if (!slice_axis(call, x, axis, begin.items[axis], &sizes[axis]))
+            return false;
+    if (x->contents != CONTENTS_NONE) {
+        struct slice *slices = ARENA_ARRAY(call->arena, struct slice, rank);
+        for (int axis = 0; axis < x->rank; axis++)
+            slices[axis] = (struct slice){axis, begin.items[axis], dim_add(call->scope, begin.items[axis], sizes[axis]),
+                                          dim_of(1)};
+        if (!shape_slice(call->rule, x, slices, rank, call->outputs))
+            return false;
+    }
+    /* The slice is known to fit, so its sizes need no clamping. */
+    if (call->outputs[0].contents == CONTENTS_NONE)
+        tensor_set_shape(call->arena, call->outputs, sizes, x->rank);
+    return true;
+}
+
+enum entry_kind { ENTRY_ELLIPSIS, ENTRY_NEW_AXIS, ENTRY_INDEX, ENTRY_RANGE };
+
+/* The subscript of a strided_slice. */
+struct subscript {
+    struct argument begin, end, strides;
+    size_t count;
+    int64_t begin_mask, end_mask;
+    int64_t kind_masks[ENTRY_RANGE];
+};
+
+static bool has_bit(int64_t mask, size_t bit)
+{
+    return bit < 64 ? (uint64_t)mask >> bit & 1 : mask < 0;
+}
+
+static enum entry_kind kind_of(const struct subscript *subscript, size_t entry)
+{
+    enum entry_kind kind = ENTRY_ELLIPSIS;
+    while (kind < ENTRY_RANGE && !has_bit(subscript->kind_masks[kind], entry))
+        kind++;
+    return kind;
+}
+
+/* Leaves `begin` unlisted if the number of entries is not known. */
+static bool read_subscript(struct op_call *call, struct subscript *subscript)
+{
+    const struct attrs *attrs = &call->attrs;
+    *subscript = (struct subscript){
+        .begin_mask = attr_int(attrs, "begin_mask"),
+        .end_mask = attr_int(attrs, "end_mask"),
+        .kind_masks = {attr_int(attrs, "ellipsis_mask"), attr_int(attrs, "new_axis_mask"),
+                       attr_int(attrs, "shrink_axis_mask")},
+    };
+    struct argument *begin = &subscript->begin, *end = &subscript->end, *strides = &subscript->strides;
+    if (!need_argument(call, 1, begin) || !need_argument(call, 2, end) || !read_argument(call, 3, strides))
+        return false;
+    const struct argument *listed = begin->items ? begin : end->items ? end : strides;
+    if (!listed->items)
+        return true;
+    size_t count = subscript->count = listed->count;
+    const char *why = "begin, end and strides have one length";
+    if (!require_entries(call, begin, count, why) || !require_entries(call, end, count, why) ||
+        (strides->given && !require_entries(call, strides, count, why)))
+        return false;
+    for (size_t i = 0; i < strides->count; i++)
+        if (!dim_require(call->scope, (struct condition){strides->items[i], REL_UNEQUAL, dim_of(0)}))
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "entry %z of strides is 0", i);
+    return true;
+}
+
+static struct slice range_slice(struct op_call *call, const struct subscript *subscript, size_t entry, int axis)
+{
+    dim step = subscript->strides.given ? subscript->strides.items[entry] : dim_of(1);
+    bool forwards = dim_less(call->scope, dim_of(0), step) == YES;
+    dim first = dim_of(forwards ? 0 : INT64_MAX), beyond = dim_of(forwards ? INT64_MAX : INT64_MIN);
+    return (struct slice){axis, has_bit(subscript->begin_mask, entry) ? first : subscript->begin.items[entry],
+                          has_bit(subscript->end_mask, entry) ? beyond : subscript->end.items[entry], step};
+}
+
+static bool index_slice(struct op_call *call, dim index, int axis, struct slice *slice)
+{
+    struct dim_scope *scope = call->scope;
+    const struct tensor *x = call->inputs[0];
+    dim size = x->dims[axis];
+    if (!dim_require_at_most(scope, dim_of(1), size) ||
+        !dim_require(scope, (struct condition){index, REL_LESS, size}) ||
+        !dim_require_at_most(scope, dim_neg(scope, size), index)) {
+        rule_record_fault(call->rule, FAULT_SIZE, "the index %D is outside axis %d of %T", index, axis, x);
+        return rule_suspect(call->rule, x, axis);
+    }
+    index = dim_current(scope, index);
+    if (!dim_is_number(index))
+        index = dim_unknown();
+    *slice =
+        (struct slice){axis, index, dim_is(index, -1) ? dim_of(INT64_MAX) : dim_add_int(scope, index, 1), dim_of(1)};
+    return true;
+}
+
+/* Counts the entries of each kind, and faults a subscript that cannot fit x. */
+static bool count_entries(struct op_call *call, const struct subscript *subscript, size_t *counts)
+{
+    const struct tensor *x = call->inputs[0];
+    for (size_t entry = 0; entry < subscript->count; entry++)
+        counts[kind_of(subscript, entry)]++;
+    size_t used = counts[ENTRY_INDEX] + counts[ENTRY_RANGE];
+    if (counts[ENTRY_ELLIPSIS] > 1)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "ellipsis_mask names more than one entry");
+    return x->rank == RANK_UNKNOWN || used <= (size_t)x->rank ||
+           rule_fail(call->rule, FAULT_RANK, "the entries index %z axes, but %T has only %d", used, x, x->rank);
+}
+
+static bool infer_strided_slice(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct tensor *out = call->outputs;
+    struct subscript subscript;
+    size_t counts[ENTRY_RANGE + 1] = {0};
+    if (!read_subscript(call, &subscript) || !count_entries(call, &subscript, counts))
+        return false;
+    if (x->rank == RANK_UNKNOWN)
+        return true;
+    if (!subscript.begin.items) {
+        if (!subscript.kind_masks[ENTRY_NEW_AXIS] && !subscript.kind_masks[ENTRY_INDEX])
+            set_unknown_shape(call, out, x->rank);
+        return true;
+    }
+
+    size_t slice_count = counts[ENTRY_INDEX] + counts[ENTRY_RANGE];
+    struct slice *slices = ARENA_ARRAY(call->arena, struct slice, slice_count), *slice = slices;
+    int64_t rank = x->rank + (int64_t)counts[ENTRY_NEW_AXIS] - (int64_t)counts[ENTRY_INDEX];
+    /* For each axis of the result, the axis of x that it comes from, or -1 for a new one. */
+    int *sources = ARENA_ARRAY(call->arena, int, rank), *source = sources, axis = 0;
+    for (size_t entry = 0; entry < subscript.count; entry++) {
+        enum entry_kind kind = kind_of(&subscript, entry);
+        if (kind == ENTRY_ELLIPSIS) {
+            for (size_t skipped = slice_count; skipped < (size_t)x->rank; skipped++)
+                *source++ = axis++;
+        } else if (kind == ENTRY_NEW_AXIS) {
+            *source++ = -1;
+        } else if (kind == ENTRY_RANGE) {
+            *slice++ = range_slice(call, &subscript, entry, axis);
+            *source++ = axis++;
+        } else if (!index_slice(call, subscript.begin.items[entry], axis++, slice++)) {
+            return false;
+        }
+    }
+    while (axis < x->rank)
+        *source++ = axis++;
+
+    if (!shape_slice(call->rule, x, slices, slice_count, out))
+        return false;
+    const dim *sliced = out->dims;
+    dim *dims = tensor_new_shape(call->arena, out, rank);
+    for (const int *from = sources; from < source; from++)
+        *dims++ = *from < 0 ? dim_of(1) : sliced[*from];
+    return true;
+}
+
+/* Gives the tensor these elements, or their extremes if they are too many to list. */
+static void hold_indices(struct op_call *call, struct tensor *indices, struct dim_list items)
+{
+    if (items.count <= MAX_VALUES) {
+        dim *held = tensor_new_ints(call->arena, indices, items.count);
+        for (size_t i = 0; i < items.count; i++)
+            held[i] = items.items[i];
+        return;
+    }
+    struct extent extent = {items.items[0], items.items[0]};
+    for (size_t i = 1; i < items.count; i++) {
+        extent.least = dim_min(call->scope, extent.least, items.items[i]);
+        extent.greatest = dim_max(call->scope, extent.greatest, items.items[i]);
+    }
+    indices->contents = CONTENTS_EXTENT;
+    indices->extent = arena_copy(call->arena, &extent, sizeof extent);
+}
+
+static bool infer_gather(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0], *indices = op_input(call, 1);
+    struct tensor listed;
+    struct dim_list items;
+    bool in_attribute = attr_find(&call->attrs, "indices");
+    if (indices && in_attribute)
+        return fail_given_twice(call, "indices", indices);
+    if (!indices) {
+        if (!in_attribute)
+            return fail_missing(call, 1);
+        if (!read_nested(call, "indices", &listed, &items))
+            return false;
+        hold_indices(call, &listed, items);
+        indices = &listed;
+    }
+    return x->rank == RANK_UNKNOWN || indices->rank == RANK_UNKNOWN ||
+           shape_gather(call->rule, x, indices, attr_int(&call->attrs, "axis"), call->outputs);
+}
+
+static bool infer_gather_nd(struct op_call *call)
+{
+    return shape_gather_nd(call->rule, call->inputs[0], call->inputs[1], 0, call->outputs);
+}
+
+static bool infer_top_k(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    dim k = dim_of(1);
+    if (!read_size(call, 1, &k) || (x->rank != RANK_UNKNOWN && !shape_top_k(call->rule, x, -1, k, call->outputs)))
+        return false;
+    tensor_share_shape(&call->outputs[1], call->outputs);
+    return true;
+}
+
+static const struct op_def ops[] = {
+    {"slice", .summary = "The block of x that starts at begin and has this size, where -1 reaches the end of an axis",
+     INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("begin"), ARGUMENT("size")),
+     ATTRS({"begin", ATTR_DIMS, FROM_INPUT}, {"size", ATTR_DIMS, FROM_INPUT}), .infer = infer_slice},
+    {"strided_slice",
+     .summary = "NumPy's x[begin:end:strides, ...]. Bit i of a mask makes entry i an ellipsis, a new axis or an "
+                "index, or leaves its bound open",
+     INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("begin"), ARGUMENT("end"), ARGUMENT("strides")),
+     ATTRS({"begin", ATTR_DIMS, FROM_INPUT}, {"end", ATTR_DIMS, FROM_INPUT}, {"strides", ATTR_DIMS, "1s"},
+           {"begin_mask", ATTR_INT, "0"}, {"end_mask", ATTR_INT, "0"}, {"ellipsis_mask", ATTR_INT, "0"},
+           {"new_axis_mask", ATTR_INT, "0"}, {"shrink_axis_mask", ATTR_INT, "0"}),
+     .infer = infer_strided_slice},
+    {"gather", .summary = "The slices of x at indices along axis, which gives way to the shape of indices",
+     INPUTS({"x", 0, PORT_ANY_RANK}, {"indices", TYPES_WHOLE, PORT_OPTIONAL | PORT_ANY_RANK}),
+     ATTRS({"indices", ATTR_ANY, FROM_INPUT}, {"axis", ATTR_INT, "0"}), .infer = infer_gather},
+    {"gather_nd", .summary = "For indices [..., k], the slices of x at each tuple of k: [..., x's dims from axis k on]",
+     INPUTS({"x"}, {"indices", TYPES_WHOLE}), .infer = infer_gather_nd},
+    {"top_k", .summary = "The k greatest elements along the last axis, and their indices",
+     INPUTS({"x", TYPES_NUMERIC, PORT_ANY_RANK}, ARGUMENT("k")), OUTPUTS({"values"}, {"indices", DTYPE_INT64}),
+     ATTRS({"k", ATTR_DIM, "1"}, {"sorted", ATTR_BOOL, "true"}), .infer = infer_top_k},
+    {0},
+};
+
+const struct op_family native_selecting_family = {"Slicing and gathering", ops};
