@@ -10,15 +10,6 @@ static bool lists_numbers(const struct tensor *x)
     return x->contents == CONTENTS_INTS || x->contents == CONTENTS_REALS;
 }
 
-static struct real *new_reals(struct rule *rule, int count, struct tensor *out)
-{
-    struct real *reals = ARENA_ARRAY(rule->arena, struct real, count);
-    out->contents = CONTENTS_REALS;
-    out->reals = reals;
-    out->value_count = (uint32_t)count;
-    return reals;
-}
-
 /* An element that overflows is merely not known: only a size is at fault for that. */
 static void forgive_overflow(struct rule *rule)
 {
@@ -111,7 +102,7 @@ static void binary_listed(struct rule *rule, enum arithmetic op, const struct te
     places_broadcast(a, out, left);
     places_broadcast(b, out, right);
     if (dtype_in(out->dtype, TYPES_FLOAT)) {
-        struct real *reals = new_reals(rule, count, out);
+        struct real *reals = contents_new_reals(rule, count, out);
         for (int i = 0; i < count; i++)
             reals[i] = real_binary(rule, op, real_operand(rule, a, left[i], out->dtype),
                                    real_operand(rule, b, right[i], out->dtype), out->dtype);
@@ -150,7 +141,7 @@ void contents_unary(struct rule *rule, enum arithmetic op, const struct tensor *
     if (x->contents == CONTENTS_EXTENT && op == ARITH_NEG) {
         set_extent(rule, (struct extent){dim_neg(scope, x->extent->greatest), dim_neg(scope, x->extent->least)}, out);
     } else if (lists_numbers(x) && dtype_in(out->dtype, TYPES_FLOAT)) {
-        struct real *reals = new_reals(rule, count, out);
+        struct real *reals = contents_new_reals(rule, count, out);
         for (int i = 0; i < count; i++)
             reals[i] = real_unary(rule, op, real_operand(rule, x, i, out->dtype), out->dtype);
     } else if (x->contents == CONTENTS_INTS && dtype_in(out->dtype, TYPES_WHOLE)) {
@@ -183,7 +174,7 @@ void contents_cast(struct rule *rule, const struct tensor *x, struct tensor *out
     } else if (x->contents == CONTENTS_EXTENT && dtype_in(out->dtype, TYPES_WHOLE)) {
         set_extent(rule, *x->extent, out);
     } else if (lists_numbers(x) && dtype_in(out->dtype, TYPES_FLOAT)) {
-        struct real *reals = new_reals(rule, count, out);
+        struct real *reals = contents_new_reals(rule, count, out);
         for (int i = 0; i < count; i++)
             reals[i] = real_operand(rule, x, i, out->dtype);
     } else if (lists_numbers(x) && dtype_in(out->dtype, TYPES_WHOLE)) {
@@ -208,7 +199,7 @@ static void stretch_ints(const struct tensor *x, const struct tensor *out, int c
 static void where_reals(struct rule *rule, const dim *flags, const struct tensor *a, const struct tensor *b, int count,
                         struct tensor *out)
 {
-    struct real *reals = new_reals(rule, count, out);
+    struct real *reals = contents_new_reals(rule, count, out);
     for (int i = 0; i < count; i++)
         reals[i] = real_unknown();
     for (int flag = 0; flag <= 1; flag++) {
@@ -278,7 +269,7 @@ static void reduce_listed(struct rule *rule, enum arithmetic op, const struct te
             ints[i] = integer_in_dtype(rule->scope, total, out->dtype);
         }
     } else if (length > 0 && dtype_in(out->dtype, TYPES_FLOAT)) {
-        struct real *reals = new_reals(rule, count, out);
+        struct real *reals = contents_new_reals(rule, count, out);
         for (int i = 0; i < count; i++) {
             reals[i] = real_operand(rule, x, firsts[i], out->dtype);
             for (int k = 1; k < length; k++)

@@ -129,7 +129,7 @@ bool shape_split(struct rule *rule, const struct tensor *x, int64_t axis, const 
     int64_t start = 0;
     for (size_t i = 0; i < count; i++) {
         dim size = dim_is_unknown(sizes[i]) ? rest : sizes[i];
-        shape_replace_axis(rule, x, index, size, &outs[i]);
+        shape_copy(rule, x, &outs[i])[index] = size;
         listed = listed && dim_is_number(size) && size.offset <= x->dims[index].offset - start;
         if (listed) {
             strides[index].size = size.offset;
@@ -140,13 +140,6 @@ bool shape_split(struct rule *rule, const struct tensor *x, int64_t axis, const 
         }
     }
     return true;
-}
-
-void shape_replace_axis(struct rule *rule, const struct tensor *x, int axis, dim size, struct tensor *out)
-{
-    dim *dims = tensor_new_shape(rule->arena, out, x->rank);
-    memcpy(dims, x->dims, (size_t)x->rank * sizeof *dims);
-    dims[axis] = size;
 }
 
 bool shape_tile(struct rule *rule, const struct tensor *x, const dim *repeats, struct tensor *out)
@@ -172,26 +165,37 @@ bool shape_tile(struct rule *rule, const struct tensor *x, const dim *repeats, s
     return true;
 }
 
+/* Every mode but PAD_CONSTANT pads with elements of x, so cropping must leave one. */
+static bool require_pad_source(struct rule *rule, const struct tensor *x, int axis, dim before, dim after, dim padded)
+{
+    struct dim_scope *scope = rule->scope;
+    dim cropped = dim_add(scope, dim_min(scope, before, dim_of(0)), dim_min(scope, after, dim_of(0)));
+    const struct condition choices[] = {{dim_of(1), REL_AT_MOST, dim_add(scope, x->dims[axis], cropped)},
+                                        {padded, REL_EQUAL, dim_of(0)}};
+    if (dim_require_any(scope, choices, COUNT_OF(choices)))
+        return true;
+    rule_record_fault(rule, FAULT_SIZE, "axis %d of %T %s, so only a constant can pad it", axis, x,
+                      dim_is(cropped, 0) ? "is empty" : "is cropped to nothing");
+    return rule_suspect(rule, x, axis);
+}
+
 bool shape_pad(struct rule *rule, const struct tensor *x, const dim *before, const dim *after, enum pad_mode mode,
                struct tensor *out)
 {
     struct dim_scope *scope = rule->scope;
     dim *dims = tensor_new_shape(rule->arena, out, x->rank);
     for (int axis = 0; axis < x->rank; axis++) {
-        dim size = x->dims[axis], added = dim_add(scope, before[axis], after[axis]);
-        dims[axis] = dim_add(scope, size, added);
-        if (dim_is(added, 0))
+        dims[axis] = x->dims[axis];
+        if (dim_is(before[axis], 0) && dim_is(after[axis], 0))
             continue;
+        dims[axis] = dim_add(scope, dims[axis], dim_add(scope, before[axis], after[axis]));
         if (!dim_require_at_most(scope, dim_of(0), dims[axis])) {
             rule_record_fault(rule, FAULT_SIZE, "the pads %D and %D take more than axis %d of %T has", before[axis],
                               after[axis], axis, x);
             return rule_suspect(rule, x, axis);
         }
-        const struct condition choices[] = {{dim_of(1), REL_AT_MOST, size}, {added, REL_EQUAL, dim_of(0)}};
-        if (mode != PAD_CONSTANT && !dim_require_any(scope, choices, COUNT_OF(choices))) {
-            rule_record_fault(rule, FAULT_SIZE, "axis %d of %T is empty, so only a constant can pad it", axis, x);
-            return rule_suspect(rule, x, axis);
-        }
+        if (mode != PAD_CONSTANT && !require_pad_source(rule, x, axis, before[axis], after[axis], dims[axis]))
+            return false;
     }
     return true;
 }

@@ -4,6 +4,15 @@
 
 #include "shape/rule.h"
 
+/* Gives `out` a copy of x's shape, for the caller to change. */
+static inline dim *shape_copy(struct rule *rule, const struct tensor *x, struct tensor *out)
+{
+    dim *dims = tensor_new_shape(rule->arena, out, x->rank);
+    for (int axis = 0; axis < x->rank; axis++)
+        dims[axis] = x->dims[axis];
+    return dims;
+}
+
 /* With `axes` NULL, reverses them. */
 bool shape_transpose(struct rule *rule, const struct tensor *x, const int64_t *axes, size_t count, struct tensor *out);
 /* The parts' ranks may be unknown, here and in shape_stack. */
@@ -12,8 +21,6 @@ bool shape_stack(struct rule *rule, const struct tensor *const *parts, size_t co
 /* Fills `count` results, whose sizes along `axis` must add up to x's. A size may be dim_unknown(). */
 bool shape_split(struct rule *rule, const struct tensor *x, int64_t axis, const dim *sizes, size_t count,
                  struct tensor *outs);
-/* The shape of x with `size` at `axis`, which is from 0. It sets no contents. */
-void shape_replace_axis(struct rule *rule, const struct tensor *x, int axis, dim size, struct tensor *out);
 /* One count per axis of x. */
 bool shape_tile(struct rule *rule, const struct tensor *x, const dim *repeats, struct tensor *out);
 

@@ -74,6 +74,16 @@ static void *new_elements(struct rule *rule, enum contents_kind kind, int count,
     return elements;
 }
 
+struct real *contents_new_reals(struct rule *rule, int count, struct tensor *out)
+{
+    return new_elements(rule, CONTENTS_REALS, count, out);
+}
+
+struct text *contents_new_strings(struct rule *rule, int count, struct tensor *out)
+{
+    return new_elements(rule, CONTENTS_STRINGS, count, out);
+}
+
 /* False for a string that is not known, which a list cannot hold. */
 static bool copy_element(const struct tensor *x, place from, enum contents_kind kind, void *elements, int to)
 {
@@ -173,6 +183,22 @@ void contents_join(struct rule *rule, const struct tensor *const *parts, size_t 
                     out->contents = CONTENTS_NONE;
         }
     }
+}
+
+void contents_progression(struct rule *rule, dim start, dim delta, struct tensor *out)
+{
+    struct dim_scope *scope = rule->scope;
+    int count = contents_count(out);
+    if (count >= 0) {
+        dim *ints = tensor_new_ints(rule->arena, out, (size_t)count);
+        for (int i = 0; i < count; i++)
+            ints[i] = i ? dim_add(scope, ints[i - 1], delta) : start;
+        return;
+    }
+    enum truth falls = dim_less(scope, delta, dim_of(0));
+    dim last = dim_add(scope, start, dim_mul(scope, dim_add_int(scope, out->dims[0], -1), delta));
+    if (falls != MAYBE)
+        contents_set_extent(rule, falls == YES ? (struct extent){last, start} : (struct extent){start, last}, out);
 }
 
 bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct extent *extent)

@@ -19,6 +19,20 @@ static inline bool contents_listed(const struct tensor *x)
     return x->contents != CONTENTS_NONE && x->contents != CONTENTS_EXTENT;
 }
 
+/* Where an index points on an axis that is at most MAX_VALUES long. */
+static inline place index_place(dim index, int64_t size)
+{
+    if (!dim_is_number(index) || index.offset < -size || index.offset >= size)
+        return NO_PLACE;
+    return (place)(index.offset < 0 ? index.offset + size : index.offset);
+}
+
+/* The first element of an integer tensor, or dim_unknown(). */
+static inline dim contents_first_int(const struct tensor *x)
+{
+    return x->contents == CONTENTS_INTS && x->value_count > 0 ? x->ints[0] : dim_unknown();
+}
+
 /* The number of elements, or -1 if a tensor of this shape cannot list them. */
 int contents_count(const struct tensor *x);
 
@@ -40,6 +54,12 @@ void contents_reshape(const struct tensor *x, struct tensor *out);
 void contents_broadcast(struct rule *rule, const struct tensor *x, struct tensor *out);
 /* The parts joined along an axis of `out`, which they may lack. */
 void contents_join(struct rule *rule, const struct tensor *const *parts, size_t count, int axis, struct tensor *out);
+
+/* Each gives it `count` elements, for the caller to fill in. */
+struct real *contents_new_reals(struct rule *rule, int count, struct tensor *out);
+struct text *contents_new_strings(struct rule *rule, int count, struct tensor *out);
+/* Makes the vector `out` count from `start` in steps of `delta`. */
+void contents_progression(struct rule *rule, dim start, dim delta, struct tensor *out);
 
 /* The extremes of an integer tensor, listed or not. False if they are not known. */
 bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct extent *extent);

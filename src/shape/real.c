@@ -155,10 +155,10 @@ struct real real_from_size(struct rule *rule, dim size, enum dtype dtype)
 
 struct real real_element(struct rule *rule, const struct tensor *x, size_t index)
 {
+    if ((x->contents != CONTENTS_INTS && x->contents != CONTENTS_REALS) || index >= x->value_count)
+        return real_unknown();
     if (x->contents == CONTENTS_INTS)
         return real_from_size(rule, x->ints[index], DTYPE_FLOAT64);
-    if (x->contents != CONTENTS_REALS)
-        return real_unknown();
     return x->reals[index].formula ? x->reals[index] : real_of(number_in_dtype(x->reals[index].number, x->dtype));
 }
 

@@ -22,7 +22,7 @@ static inline struct real real_unknown(void)
     return (struct real){0, &real_unknown_formula};
 }
 
-/* An element of a tensor that lists integers or reals, as its dtype holds it. */
+/* An integer or real element, as its dtype holds it; real_unknown() if x does not list it. */
 struct real real_element(struct rule *rule, const struct tensor *x, size_t index);
 
 /* `dtype`, here and below, is the result's, and one of TYPES_FLOAT. */

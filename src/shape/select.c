@@ -52,14 +52,6 @@ bool require_index_rows_fit(struct rule *rule, const struct tensor *x, int first
     return true;
 }
 
-/* Where an index points on an axis of that size. */
-static place index_place(dim index, int64_t size)
-{
-    if (!dim_is_number(index) || index.offset < -size || index.offset >= size)
-        return NO_PLACE;
-    return (place)(index.offset < 0 ? index.offset + size : index.offset);
-}
-
 static void gather_listed(struct rule *rule, const struct tensor *x, const struct tensor *indices, int axis,
                           struct tensor *out)
 {
@@ -158,7 +150,7 @@ bool shape_top_k(struct rule *rule, const struct tensor *x, int64_t axis, dim k,
     if (!require_rank_between(rule, x, 1, MAX_RANK) || !require_axis(rule, x, axis, x->rank, &index) ||
         !require_at_least(rule, k, 0, "k") || !require_size_at_least(rule, x, index, k, "(k)"))
         return false;
-    shape_replace_axis(rule, x, index, k, out);
+    shape_copy(rule, x, out)[index] = k;
     return true;
 }
 

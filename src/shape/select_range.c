@@ -7,18 +7,6 @@ static bool fail_zero_delta(struct rule *rule)
     return rule_fail(rule, FAULT_ATTRIBUTE, "delta is 0, so the range never ends");
 }
 
-static dim first_int(const struct tensor *x)
-{
-    return x->contents == CONTENTS_INTS && x->value_count > 0 ? x->ints[0] : dim_unknown();
-}
-
-static void list_range(struct rule *rule, dim start, dim delta, int count, struct tensor *out)
-{
-    dim *ints = tensor_new_ints(rule->arena, out, (size_t)count);
-    for (int i = 0; i < count; i++)
-        ints[i] = i ? dim_add(rule->scope, ints[i - 1], delta) : start;
-}
-
 static bool integer_range(struct rule *rule, dim start, dim limit, dim delta, struct tensor *out)
 {
     struct dim_scope *scope = rule->scope;
@@ -33,21 +21,9 @@ static bool integer_range(struct rule *rule, dim start, dim limit, dim delta, st
     else
         length = dim_max(scope, dim_ceil_div(scope, dim_sub(scope, limit, start), delta), dim_of(0));
     tensor_set_shape(rule->arena, out, &length, 1);
-    if (!dtype_in(out->dtype, TYPES_INTEGER) || dim_is_unknown(length))
-        return true;
-    int count = contents_count(out);
-    if (count >= 0) {
-        list_range(rule, start, delta, count, out);
-    } else if (rises || falls) {
-        dim last = dim_add(scope, start, dim_mul(scope, dim_add_int(scope, length, -1), delta));
-        contents_set_extent(rule, rises ? (struct extent){start, last} : (struct extent){last, start}, out);
-    }
+    if (dtype_in(out->dtype, TYPES_INTEGER))
+        contents_progression(rule, start, delta, out);
     return true;
-}
-
-static struct real first_real(struct rule *rule, const struct tensor *x)
-{
-    return contents_listed(x) && x->value_count > 0 ? real_element(rule, x, 0) : real_unknown();
 }
 
 /* As the runtimes do: the span in the operands' type, and the quotient in float64. */
@@ -69,7 +45,9 @@ bool shape_range(struct rule *rule, const struct tensor *start, const struct ten
     if (!require_one_element(rule, start) || !require_one_element(rule, limit) || !require_one_element(rule, delta))
         return false;
     if (start->contents != CONTENTS_REALS && limit->contents != CONTENTS_REALS && delta->contents != CONTENTS_REALS)
-        return integer_range(rule, first_int(start), first_int(limit), first_int(delta), out);
+        return integer_range(rule, contents_first_int(start), contents_first_int(limit), contents_first_int(delta),
+                             out);
     enum dtype dtype = start->dtype == DTYPE_FLOAT32 && limit->dtype == DTYPE_FLOAT32 ? DTYPE_FLOAT32 : DTYPE_FLOAT64;
-    return real_range(rule, first_real(rule, start), first_real(rule, limit), first_real(rule, delta), dtype, out);
+    return real_range(rule, real_element(rule, start, 0), real_element(rule, limit, 0), real_element(rule, delta, 0),
+                      dtype, out);
 }

@@ -1,3 +1,4 @@
+#include "shape/arrange.h"
 #include "shape/contents.h"
 #include "shape/select.h"
 
@@ -107,9 +108,7 @@ static void slice_extent(struct rule *rule, const struct tensor *x, const struct
 bool shape_slice(struct rule *rule, const struct tensor *x, const struct slice *slices, size_t count,
                  struct tensor *out)
 {
-    dim *dims = tensor_new_shape(rule->arena, out, x->rank), firsts[MAX_RANK];
-    for (int axis = 0; axis < x->rank; axis++)
-        dims[axis] = x->dims[axis];
+    dim *dims = shape_copy(rule, x, out), firsts[MAX_RANK];
     for (size_t i = 0; i < count; i++) {
         int axis = slices[i].axis;
         if (!dim_is(slices[i].step, 1) &&

@@ -1,0 +1,178 @@
+/* Ops whose operands broadcast together. A row's variant is its enum arithmetic. */
+#include "ops/onnx/tensor/families.h"
+#include "shape/arithmetic.h"
+#include "shape/broadcast.h"
+
+static bool broadcast_and_apply(struct op_call *call, enum arithmetic op)
+{
+    if (!shape_broadcast(call->rule, call->inputs, 2, call->outputs))
+        return false;
+    contents_binary(call->rule, op, call->inputs[0], call->inputs[1], call->outputs);
+    return true;
+}
+
+static bool infer_binary(struct op_call *call)
+{
+    return broadcast_and_apply(call, call->def->variant);
+}
+
+/* Before opset 7, B alone stretches, only when asked to, and its axes line up with A's from `axis` on. */
+static bool infer_early_binary(struct op_call *call)
+{
+    const struct tensor *a = call->inputs[0], *b = call->inputs[1];
+    if (!attr_bool(&call->attrs, "broadcast")) {
+        if (!require_same_shape(call->rule, a, b))
+            return rule_hint(call->rule, "before opset 7, broadcasting needs the attribute broadcast = 1");
+        return infer_binary(call);
+    }
+    struct tensor facing = *a;
+    if (attr_find(&call->attrs, "axis") && b->rank > 0) {
+        int axis;
+        if (!require_axis(call->rule, a, attr_int(&call->attrs, "axis"), a->rank, &axis))
+            return false;
+        if (axis + b->rank > a->rank)
+            return rule_fail(call->rule, FAULT_RANK, "%T has more axes than %T has from axis %d on", b, a, axis);
+        facing.rank = axis + b->rank;
+    }
+    if (!require_broadcasts_to(call->rule, b, &facing))
+        return false;
+    return facing.rank == a->rank ? infer_binary(call) : infer_same_shape(call);
+}
+
+static bool prepare_mod(struct op_call *call)
+{
+    const struct tensor *a = call->inputs[0];
+    if (!dtype_in(a->dtype, TYPES_FLOAT) || attr_bool(&call->attrs, "fmod"))
+        return true;
+    rule_record_fault(call->rule, FAULT_ATTRIBUTE, "%N is %Y, but without fmod only integers are allowed", a, a->dtype);
+    return rule_hint(call->rule, "set fmod to 1");
+}
+
+static bool infer_mod(struct op_call *call)
+{
+    return broadcast_and_apply(call, attr_bool(&call->attrs, "fmod") ? ARITH_TRUNC_MOD : ARITH_FLOOR_MOD);
+}
+
+static bool infer_variadic(struct op_call *call)
+{
+    struct tensor *out = call->outputs;
+    for (size_t i = 1; i < call->input_count && call->opset < 8; i++)
+        if (!require_same_shape(call->rule, call->inputs[0], call->inputs[i]))
+            return false;
+    if (!shape_broadcast(call->rule, call->inputs, call->input_count, out))
+        return false;
+    struct tensor so_far = *call->inputs[0];
+    for (size_t i = 1; i < call->input_count && so_far.contents != CONTENTS_NONE; i++) {
+        struct tensor next = *out;
+        contents_binary(call->rule, call->def->variant, &so_far, call->inputs[i], &next);
+        so_far = next;
+    }
+    tensor_share_contents(out, &so_far);
+    return true;
+}
+
+static bool infer_where(struct op_call *call)
+{
+    if (!shape_broadcast(call->rule, call->inputs, 3, call->outputs))
+        return false;
+    contents_where(call->rule, call->inputs[0], call->inputs[1], call->inputs[2], call->outputs);
+    return true;
+}
+
+static const char broadcast_summary[] = "The operands' shapes, broadcast together.";
+static const struct output_def bool_output[] = {{"C", DTYPE_BOOL}, {0}};
+static const struct attr_def early_attrs[] = {{"broadcast", ATTR_BOOL, "0"}, {"axis", ATTR_INT}, CONSUMED_INPUTS, {0}};
+
+#define PAIR(types) INPUTS({"A", types, PORT_SAME}, {"B", types, PORT_SAME})
+#define BINARY(op, opset, types, arithmetic, ...)                                                                      \
+    {                                                                                                                  \
+        op, .since = (opset), .variant = (arithmetic), broadcast_summary, PAIR(types), .infer = infer_binary,          \
+            __VA_ARGS__                                                                                                \
+    }
+#define EARLY_BINARY(op, opset, types, arithmetic, ...)                                                                \
+    {                                                                                                                  \
+        op, .since = (opset), .variant = (arithmetic), "A's shape; with broadcast, B may match a run of its axes.",    \
+            PAIR(types), .attrs = early_attrs, .infer = infer_early_binary, __VA_ARGS__                                \
+    }
+#define ARITHMETIC(op, arithmetic)                                                                                     \
+    EARLY_BINARY(op, 1, OLD_FLOAT, arithmetic), EARLY_BINARY(op, 6, OLD_FLOAT | WIDE_INTEGER, arithmetic),             \
+        BINARY(op, 7, OLD_FLOAT | WIDE_INTEGER, arithmetic), BINARY(op, 13, TYPES_FLOAT | WIDE_INTEGER, arithmetic),   \
+        BINARY(op, 14, TYPES_NUMBER, arithmetic)
+#define POW(opset, base_types, exponent_types)                                                                         \
+    {                                                                                                                  \
+        "Pow", .since = (opset), .variant = ARITH_POW, broadcast_summary,                                              \
+               INPUTS({"X", base_types}, {"Y", exponent_types}), .infer = infer_binary                                 \
+    }
+#define MOD(opset, types)                                                                                              \
+    {                                                                                                                  \
+        "Mod", .since = (opset), .summary = broadcast_summary, PAIR(types), ATTRS({"fmod", ATTR_BOOL, "0"}),           \
+               .prepare = prepare_mod, .infer = infer_mod                                                              \
+    }
+#define VARIADIC(op, opset, types, arithmetic)                                                                         \
+    {                                                                                                                  \
+        op, .since = (opset), .variant = (arithmetic),                                                                 \
+            "The operands' shapes: equal, or from opset 8 broadcast together.",                                        \
+            INPUTS({"data", types, PORT_SAME | PORT_VARIADIC}), ATTRS(CONSUMED_INPUTS), .infer = infer_variadic        \
+    }
+
+static const struct op_def binary_ops[] = {
+    ARITHMETIC("Add", ARITH_ADD),
+    ARITHMETIC("Sub", ARITH_SUB),
+    ARITHMETIC("Mul", ARITH_MUL),
+    ARITHMETIC("Div", ARITH_DIV),
+    EARLY_BINARY("Pow", 1, OLD_FLOAT, ARITH_POW),
+    BINARY("Pow", 7, OLD_FLOAT, ARITH_POW),
+    POW(12, OLD_FLOAT | TYPES_INDEX, OLD_NUMBER),
+    POW(13, TYPES_FLOAT | TYPES_INDEX, OLD_NUMBER),
+    POW(15, TYPES_FLOAT | TYPES_INDEX, TYPES_NUMBER),
+    MOD(10, OLD_NUMBER),
+    MOD(13, TYPES_NUMBER),
+    VARIADIC("Sum", 1, OLD_FLOAT, ARITH_ADD),
+    VARIADIC("Sum", 13, TYPES_FLOAT, ARITH_ADD),
+    VARIADIC("Mean", 1, OLD_FLOAT, ARITH_NONE),
+    VARIADIC("Mean", 13, TYPES_FLOAT, ARITH_NONE),
+    VARIADIC("Min", 1, OLD_FLOAT, ARITH_MIN),
+    VARIADIC("Min", 12, OLD_NUMBER, ARITH_MIN),
+    VARIADIC("Min", 13, TYPES_NUMBER, ARITH_MIN),
+    VARIADIC("Max", 1, OLD_FLOAT, ARITH_MAX),
+    VARIADIC("Max", 12, OLD_NUMBER, ARITH_MAX),
+    VARIADIC("Max", 13, TYPES_NUMBER, ARITH_MAX),
+    {0},
+};
+
+const struct op_family onnx_binary_family = {"Arithmetic", binary_ops};
+
+#define TEST(op, opset, types, arithmetic) BINARY(op, opset, types, arithmetic, .outputs = bool_output)
+#define FIRST_TESTS(op, types, arithmetic)                                                                             \
+    EARLY_BINARY(op, 1, types, arithmetic, .outputs = bool_output), TEST(op, 7, types, arithmetic)
+
+static const struct op_def logic_ops[] = {
+    FIRST_TESTS("Equal", TYPES_INDEX | TYPE(BOOL), ARITH_EQUAL),
+    TEST("Equal", 11, OLD_NUMBER | TYPE(BOOL), ARITH_EQUAL),
+    TEST("Equal", 13, TYPES_NUMBER | TYPE(BOOL), ARITH_EQUAL),
+    TEST("Equal", 19, TYPES_NUMBER | TYPE(BOOL) | TYPE(STRING), ARITH_EQUAL),
+    FIRST_TESTS("Less", OLD_FLOAT, ARITH_LESS),
+    TEST("Less", 9, OLD_NUMBER, ARITH_LESS),
+    TEST("Less", 13, TYPES_NUMBER, ARITH_LESS),
+    FIRST_TESTS("Greater", OLD_FLOAT, ARITH_GREATER),
+    TEST("Greater", 9, OLD_NUMBER, ARITH_GREATER),
+    TEST("Greater", 13, TYPES_NUMBER, ARITH_GREATER),
+    TEST("LessOrEqual", 12, OLD_NUMBER, ARITH_AT_MOST),
+    TEST("LessOrEqual", 16, TYPES_NUMBER, ARITH_AT_MOST),
+    TEST("GreaterOrEqual", 12, OLD_NUMBER, ARITH_AT_LEAST),
+    TEST("GreaterOrEqual", 16, TYPES_NUMBER, ARITH_AT_LEAST),
+    FIRST_TESTS("And", TYPE(BOOL), ARITH_AND),
+    FIRST_TESTS("Or", TYPE(BOOL), ARITH_OR),
+    FIRST_TESTS("Xor", TYPE(BOOL), ARITH_XOR),
+    BINARY("BitwiseAnd", 18, TYPES_INTEGER, ARITH_NONE),
+    BINARY("BitwiseOr", 18, TYPES_INTEGER, ARITH_NONE),
+    BINARY("BitwiseXor", 18, TYPES_INTEGER, ARITH_NONE),
+    BINARY("BitShift", 11, TYPES_UNSIGNED, ARITH_NONE,
+           ATTRS({"direction", ATTR_STRING, .required = true, .choices = "LEFT|RIGHT"})),
+    {"Where", .since = 9, .summary = broadcast_summary,
+     INPUTS({"condition", TYPE(BOOL)}, {"X", 0, PORT_SAME}, {"Y", 0, PORT_SAME}), OUTPUTS({"output", .like = 1}),
+     .infer = infer_where},
+    {0},
+};
+
+const struct op_family onnx_logic_family = {"Comparisons and logic", logic_ops};

@@ -1,0 +1,50 @@
+/* ONNX's elementwise and tensor ops, and what their tables share.
+ *
+ * An op that only moves elements takes any dtype in every row: its later versions add little but narrower types. */
+#ifndef SHAPED_OPS_ONNX_TENSOR_FAMILIES_H
+#define SHAPED_OPS_ONNX_TENSOR_FAMILIES_H
+
+#include "graph/op.h"
+
+extern const struct op_family onnx_math_family, onnx_activation_family, onnx_binary_family, onnx_logic_family,
+    onnx_cast_family, onnx_create_family, onnx_reshape_family, onnx_arrange_family, onnx_pad_family, onnx_index_family,
+    onnx_search_family, onnx_resize_family;
+
+/* The dtype sets from before bfloat16, and from before arithmetic took narrow integers. */
+#define OLD_FLOAT (TYPES_FLOAT & ~TYPE(BFLOAT16))
+#define OLD_NUMBER (TYPES_NUMBER & ~TYPE(BFLOAT16))
+#define WIDE_INTEGER (TYPES_INDEX | TYPE(UINT32) | TYPE(UINT64))
+
+/* An input that holds sizes, axes or bounds. The result's rank does not depend on its own. */
+#define INT64S(name)                                                                                                   \
+    {                                                                                                                  \
+        name, TYPE(INT64), PORT_ANY_RANK                                                                               \
+    }
+#define OPTIONAL_INT64S(name)                                                                                          \
+    {                                                                                                                  \
+        name, TYPE(INT64), PORT_ANY_RANK | PORT_OPTIONAL                                                               \
+    }
+
+/* A hint to early runtimes, which has no effect on the result. */
+#define CONSUMED_INPUTS                                                                                                \
+    {                                                                                                                  \
+        "consumed_inputs", ATTR_INTS, .until = 6                                                                       \
+    }
+
+/* Passes a missing input. */
+bool require_vector(struct op_call *call, size_t index);
+
+/* A list that early versions take as the attribute `name`, and later ones as input `index`. Each is false, with no
+ * fault, where its op_input_ counterpart is. */
+bool operand_dims(struct op_call *call, size_t index, const char *name, struct dim_list *list);
+bool operand_ints(struct op_call *call, size_t index, const char *name, struct int_list *list);
+
+/* The axes of x that a list of `count` values applies to, from 0: those listed, or else all. `what` names the values.
+ * Writes up to MAX_RANK axes. */
+bool require_axis_each(struct op_call *call, const struct tensor *x, struct int_list listed, size_t count,
+                       const char *what, int *axes);
+
+/* Gives the first output that rank, with sizes that data decides. Always true. */
+bool output_of_rank(struct op_call *call, int64_t rank);
+
+#endif

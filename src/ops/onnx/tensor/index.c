@@ -1,0 +1,213 @@
+/* Ops that read or write elements by index. */
+#include "ops/onnx/tensor/families.h"
+#include "shape/contents.h"
+#include "shape/select.h"
+
+static bool require_one_per_start(struct op_call *call, bool given, size_t count, size_t starts, const char *what)
+{
+    return !given || count == starts ||
+           rule_fail(call->rule, FAULT_ATTRIBUTE, "there are %z starts, but %z %s", starts, count, what);
+}
+
+static bool slice_axes(struct op_call *call, struct dim_list starts, struct dim_list ends, struct dim_list steps,
+                       struct int_list listed)
+{
+    const struct tensor *x = call->inputs[0];
+    if (!require_one_per_start(call, true, ends.count, starts.count, "ends") ||
+        !require_one_per_start(call, steps.given, steps.count, starts.count, "steps"))
+        return false;
+    /* Without axes, the bounds apply to the first ones. */
+    struct tensor leading = *x;
+    if (!listed.given && starts.count < (size_t)x->rank)
+        leading.rank = (int)starts.count;
+    int axes[MAX_RANK];
+    if (!require_axis_each(call, &leading, listed, starts.count, "starts", axes))
+        return false;
+    struct slice slices[MAX_RANK];
+    for (size_t i = 0; i < starts.count; i++) {
+        dim end = ends.items[i], step = steps.given ? steps.items[i] : dim_of(1);
+        /* ONNX Runtime reads the largest integer as an open end in either direction. */
+        if ((dim_is(end, INT64_MAX) || dim_is(end, INT32_MAX)) && dim_less(call->scope, step, dim_of(0)) == YES)
+            end = dim_of(INT64_MIN);
+        slices[i] = (struct slice){axes[i], starts.items[i], end, step, .starts_inside = true};
+    }
+    return shape_slice(call->rule, x, slices, starts.count, call->outputs);
+}
+
+static bool infer_slice(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    if (!require_rank_between(call->rule, x, 1, MAX_RANK))
+        return false;
+    for (size_t i = 1; i < call->input_count; i++)
+        if (!require_vector(call, i))
+            return false;
+    struct dim_list starts, ends, steps;
+    struct int_list axes;
+    if (!operand_dims(call, 1, "starts", &starts) || !operand_dims(call, 2, "ends", &ends) ||
+        !operand_ints(call, 3, "axes", &axes) || !op_input_dims(call, 4, &steps))
+        return output_of_rank(call, x->rank);
+    return slice_axes(call, starts, ends, steps, axes);
+}
+
+static bool infer_gather(struct op_call *call)
+{
+    return shape_gather(call->rule, call->inputs[0], call->inputs[1], attr_int(&call->attrs, "axis"), call->outputs);
+}
+
+static bool infer_gather_nd(struct op_call *call)
+{
+    return shape_gather_nd(call->rule, call->inputs[0], call->inputs[1], attr_int(&call->attrs, "batch_dims"),
+                           call->outputs);
+}
+
+/* Each index addresses `axis` of data, and its own position gives the other axes. */
+static bool require_element_indices(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *data = call->inputs[0], *indices = call->inputs[1];
+    if (data->rank == RANK_UNKNOWN || indices->rank == RANK_UNKNOWN)
+        return true;
+    int axis;
+    if (!require_same_rank(rule, data, indices) ||
+        !require_axis(rule, data, attr_int(&call->attrs, "axis"), data->rank, &axis))
+        return false;
+    for (int i = 0; i < data->rank; i++) {
+        if (i == axis || dim_require_at_most(call->scope, indices->dims[i], data->dims[i]))
+            continue;
+        rule_record_fault(rule, FAULT_DIM, "%T reaches past %T: axis %d of %N is %D, and of %N only %D", indices, data,
+                          i, indices, indices->dims[i], data, data->dims[i]);
+        rule_suspect(rule, indices, i);
+        return rule_suspect(rule, data, i);
+    }
+    return require_indices_fit(rule, data, axis, indices);
+}
+
+static bool infer_gather_elements(struct op_call *call)
+{
+    if (!require_element_indices(call))
+        return false;
+    if (call->inputs[0]->rank == 1)
+        return infer_gather(call);
+    tensor_share_shape(call->outputs, call->inputs[1]);
+    return true;
+}
+
+/* An assignment into an integer vector, as exporters write `shape[i] = size`. */
+static bool scatter_result(struct op_call *call)
+{
+    const struct tensor *data = call->inputs[0], *indices = call->inputs[1], *updates = call->inputs[2];
+    tensor_share_shape(call->outputs, data);
+    if (data->rank != 1 || !tensor_ints(data) || !tensor_ints(indices) || !tensor_ints(updates) ||
+        updates->value_count != indices->value_count || attr_choice(&call->attrs, "reduction") > 0)
+        return true;
+    dim *ints = tensor_new_ints(call->arena, call->outputs, data->value_count);
+    for (uint32_t i = 0; i < data->value_count; i++)
+        ints[i] = data->ints[i];
+    for (uint32_t i = 0; i < indices->value_count; i++) {
+        place target = index_place(indices->ints[i], data->value_count);
+        if (target == NO_PLACE)
+            call->outputs->contents = CONTENTS_NONE;
+        else
+            ints[target] = updates->ints[i];
+    }
+    return true;
+}
+
+static bool infer_scatter_elements(struct op_call *call)
+{
+    return require_element_indices(call) && require_same_shape(call->rule, call->inputs[1], call->inputs[2]) &&
+           scatter_result(call);
+}
+
+/* The updates have the shape that GatherND would read. */
+static bool infer_scatter_nd(struct op_call *call)
+{
+    const struct tensor *data = call->inputs[0], *indices = call->inputs[1], *updates = call->inputs[2];
+    struct tensor addressed = {.rank = RANK_UNKNOWN};
+    if (indices->rank > 0 && updates->rank != RANK_UNKNOWN && !dim_is_number(tensor_dim(indices, -1)) &&
+        !require_size(call->rule, indices, -1, dim_of(indices->rank - 1 + data->rank - updates->rank),
+                      "(by the rank of the updates)"))
+        return false;
+    if (indices->rank != RANK_UNKNOWN && !shape_gather_nd(call->rule, data, indices, 0, &addressed))
+        return false;
+    return (addressed.rank == RANK_UNKNOWN || require_shape(call->rule, updates, addressed.dims, addressed.rank)) &&
+           scatter_result(call);
+}
+
+static bool infer_tensor_scatter(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *cache = call->inputs[0], *update = call->inputs[1], *starts = op_input(call, 2);
+    int axis;
+    if (!require_axis(rule, cache, attr_int(&call->attrs, "axis"), cache->rank, &axis) ||
+        !require_same_rank(rule, cache, update) || !require_shape(rule, starts, DIMS(cache->dims[0])))
+        return false;
+    if (axis == 0)
+        return rule_fail(rule, FAULT_ATTRIBUTE, "axis is the first of %T, which is the batch", cache);
+    for (int i = 0; i < update->rank; i++)
+        if (i == axis ? !require_size_at_least(rule, cache, i, update->dims[i], "to hold the update")
+                      : !require_same_size(rule, cache, i, update, i))
+            return false;
+    struct extent extent;
+    bool linear = attr_choice(&call->attrs, "mode") == 0;
+    if (linear && starts && update->rank != RANK_UNKNOWN && contents_extent(call->scope, starts, &extent) &&
+        !require_size_at_least(rule, cache, axis, dim_add(call->scope, extent.greatest, update->dims[axis]),
+                               "to hold the update at its write index"))
+        return false;
+    return infer_same_shape(call);
+}
+
+static const char slice_summary[] = "Each listed axis keeps start:end:step, with its bounds clamped.";
+static const char scatter_summary[] = "The shape of data. Indices and updates share a shape of that rank.";
+static const char scatter_nd_summary[] = "The shape of data. The updates have the shape that GatherND would give.";
+
+#define AXIS                                                                                                           \
+    {                                                                                                                  \
+        "axis", ATTR_INT, "0"                                                                                          \
+    }
+#define REDUCTION(modes)                                                                                               \
+    {                                                                                                                  \
+        "reduction", ATTR_STRING, "none", .since = 16, .choices = (modes)                                              \
+    }
+#define BOUNDS(name, flags)                                                                                            \
+    {                                                                                                                  \
+        name, TYPES_INDEX, PORT_SAME | PORT_ANY_RANK | (flags)                                                         \
+    }
+#define SCATTER_INPUTS(index_types)                                                                                    \
+    INPUTS({"data", 0, PORT_SAME}, {"indices", index_types, PORT_ANY_RANK}, {"updates", 0, PORT_SAME | PORT_ANY_RANK})
+
+static const struct op_def index_ops[] = {
+    {"Slice", .since = 1, .summary = slice_summary, INPUTS({"data"}),
+     ATTRS({"starts", ATTR_DIMS, .required = true}, {"ends", ATTR_DIMS, .required = true},
+           {"axes", ATTR_INTS, "the first ones"}),
+     .infer = infer_slice},
+    {"Slice", .since = 10, .summary = slice_summary,
+     INPUTS({"data"}, BOUNDS("starts", 0), BOUNDS("ends", 0), BOUNDS("axes", PORT_OPTIONAL),
+            BOUNDS("steps", PORT_OPTIONAL)),
+     .infer = infer_slice},
+    {"Gather", .since = 1, .summary = "The shape of data, with that of indices in place of `axis`.",
+     INPUTS({"data"}, {"indices", TYPES_INDEX}), ATTRS(AXIS), .infer = infer_gather},
+    {"GatherElements", .since = 11, .summary = "The shape of indices, which have the rank of data.",
+     INPUTS({"data", 0, PORT_ANY_RANK}, {"indices", TYPES_INDEX}), ATTRS(AXIS), .infer = infer_gather_elements},
+    {"GatherND", .since = 11, .summary = "For indices [..., k]: `...`, then the sizes of data from batch_dims + k on.",
+     INPUTS({"data"}, {"indices", TYPE(INT64)}), ATTRS({"batch_dims", ATTR_INT, "0", .since = 12}),
+     .infer = infer_gather_nd},
+    {"Scatter", .since = 9, .removed = 11, .summary = scatter_summary, SCATTER_INPUTS(TYPES_INDEX), ATTRS(AXIS),
+     .infer = infer_scatter_elements},
+    {"ScatterElements", .since = 11, .summary = scatter_summary, SCATTER_INPUTS(TYPES_INDEX),
+     ATTRS(AXIS, REDUCTION("none|add|mul")), .infer = infer_scatter_elements},
+    {"ScatterElements", .since = 18, .summary = scatter_summary, SCATTER_INPUTS(TYPES_INDEX),
+     ATTRS(AXIS, REDUCTION("none|add|mul|max|min")), .infer = infer_scatter_elements},
+    {"ScatterND", .since = 11, .summary = scatter_nd_summary, SCATTER_INPUTS(TYPE(INT64)),
+     ATTRS(REDUCTION("none|add|mul")), .infer = infer_scatter_nd},
+    {"ScatterND", .since = 18, .summary = scatter_nd_summary, SCATTER_INPUTS(TYPE(INT64)),
+     ATTRS(REDUCTION("none|add|mul|max|min")), .infer = infer_scatter_nd},
+    {"TensorScatter", .since = 24, .summary = "The shape of the cache. The update may be shorter at `axis`.",
+     INPUTS({"past_cache", 0, PORT_SAME}, {"update", 0, PORT_SAME | PORT_ANY_RANK}, OPTIONAL_INT64S("write_indices")),
+     ATTRS({"axis", ATTR_INT, "-2"}, {"mode", ATTR_STRING, "linear", .choices = "linear|circular"}),
+     .infer = infer_tensor_scatter},
+    {0},
+};
+
+const struct op_family onnx_index_family = {"Slicing, gathering and scattering", index_ops};

@@ -1,0 +1,105 @@
+#include "ops/onnx/tensor/families.h"
+#include "shape/arrange.h"
+#include "shape/contents.h"
+
+/* Exporters pad integer vectors that hold shapes, or the pads of another node. */
+static void pad_vector_contents(struct op_call *call, dim before)
+{
+    const struct tensor *x = call->inputs[0], *fill = op_input(call, 2);
+    int count = x->contents == CONTENTS_INTS && x->rank == 1 ? contents_count(call->outputs) : -1;
+    if (count < 0 || !dim_is_number(before) || before.offset < -MAX_VALUES)
+        return;
+    dim *ints = tensor_new_ints(call->arena, call->outputs, (size_t)count);
+    for (int i = 0; i < count; i++) {
+        int64_t from = i - before.offset;
+        ints[i] = from >= 0 && from < x->value_count ? x->ints[from] : fill ? contents_first_int(fill) : dim_of(0);
+    }
+}
+
+static bool infer_pad(struct op_call *call)
+{
+    static const enum pad_mode modes[] = {PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP};
+    const struct tensor *x = call->inputs[0];
+    struct dim_list pads;
+    struct int_list listed;
+    if (!require_vector(call, 1) || !require_one_element(call->rule, op_input(call, 2)) || !require_vector(call, 3))
+        return false;
+    if (!operand_dims(call, 1, call->opset < 2 ? "paddings" : "pads", &pads) || !op_input_ints(call, 3, &listed))
+        return output_of_rank(call, x->rank);
+    size_t count = listed.given ? listed.count : (size_t)x->rank;
+    if (pads.count != 2 * count)
+        return rule_fail(call->rule, listed.given ? FAULT_ATTRIBUTE : FAULT_RANK,
+                         "there are %z pads, but %z axes of %T need %z: all the befores, then all the afters",
+                         pads.count, count, x, 2 * count);
+    int axes[MAX_RANK];
+    if (!require_axis_each(call, x, listed, count, "pairs of pads", axes))
+        return false;
+    dim before[MAX_RANK], after[MAX_RANK];
+    for (int axis = 0; axis < x->rank; axis++)
+        before[axis] = after[axis] = dim_of(0);
+    for (size_t i = 0; i < count; i++) {
+        before[axes[i]] = pads.items[i];
+        after[axes[i]] = pads.items[count + i];
+    }
+    enum pad_mode mode = modes[attr_choice(&call->attrs, "mode")];
+    if (!shape_pad(call->rule, x, before, after, mode, call->outputs))
+        return false;
+    if (mode == PAD_CONSTANT && x->rank == 1)
+        pad_vector_contents(call, before[0]);
+    return true;
+}
+
+static bool infer_center_crop_pad(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct dim_list sizes;
+    int axes[MAX_RANK];
+    if (!require_vector(call, 1))
+        return false;
+    if (!op_input_sizes(call, 1, &sizes))
+        return output_of_rank(call, x->rank);
+    if (!require_axis_each(call, x, attr_ints(&call->attrs, "axes"), sizes.count, "sizes", axes))
+        return false;
+    dim *dims = shape_copy(call->rule, x, call->outputs);
+    for (size_t i = 0; i < sizes.count; i++) {
+        if (!require_at_least(call->rule, sizes.items[i], 0, "a size"))
+            return false;
+        dims[axes[i]] = sizes.items[i];
+    }
+    return true;
+}
+
+static const char pad_summary[] = "Each size, plus its pads before and after. A negative pad crops.";
+
+#define MODE(modes)                                                                                                    \
+    {                                                                                                                  \
+        "mode", ATTR_STRING, "constant", .choices = (modes)                                                            \
+    }
+#define EARLY_PAD(opset, pads)                                                                                         \
+    {                                                                                                                  \
+        "Pad", .since = (opset), .summary = pad_summary, INPUTS({"data", OLD_FLOAT}),                                  \
+               ATTRS({pads, ATTR_DIMS, .required = true}, MODE("constant|reflect|edge"), {"value", ATTR_REAL, "0"}),   \
+               .infer = infer_pad                                                                                      \
+    }
+#define PAD(opset, types, modes)                                                                                       \
+    {                                                                                                                  \
+        "Pad", .since = (opset), .summary = pad_summary,                                                               \
+               INPUTS({"data", types, PORT_SAME}, INT64S("pads"),                                                      \
+                      {"constant_value", types, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK},                            \
+                      {"axes", TYPES_INDEX, PORT_OPTIONAL | PORT_ANY_RANK, 18}),                                       \
+               ATTRS(MODE(modes)), .infer = infer_pad                                                                  \
+    }
+
+static const struct op_def pad_ops[] = {
+    EARLY_PAD(1, "paddings"),
+    EARLY_PAD(2, "pads"),
+    PAD(11, OLD_NUMBER, "constant|reflect|edge"),
+    PAD(13, 0, "constant|reflect|edge"),
+    PAD(19, 0, "constant|reflect|edge|wrap"),
+    {"CenterCropPad", .since = 18, .summary = "The input's shape, with the given sizes at `axes`.",
+     INPUTS({"input_data"}, {"shape", TYPES_INDEX, PORT_ANY_RANK}), ATTRS({"axes", ATTR_INTS, "all"}),
+     .infer = infer_center_crop_pad},
+    {0},
+};
+
+const struct op_family onnx_pad_family = {"Padding", pad_ops};

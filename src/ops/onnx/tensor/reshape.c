@@ -1,0 +1,84 @@
+#include "shape/reshape.h"
+#include "ops/onnx/tensor/families.h"
+
+static bool infer_reshape(struct op_call *call)
+{
+    struct dim_list target;
+    if (!require_vector(call, 1))
+        return false;
+    if (!operand_dims(call, 1, "shape", &target))
+        return true;
+    unsigned flags = attr_bool(&call->attrs, "allowzero") ? 0 : RESHAPE_ZERO_COPIES;
+    return shape_reshape(call->rule, call->inputs[0], target.items, target.count, flags, call->outputs);
+}
+
+static bool infer_flatten(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    if (x->rank == RANK_UNKNOWN)
+        return output_of_rank(call, 2);
+    return shape_flatten_2d(call->rule, x, attr_int(&call->attrs, "axis"), call->outputs);
+}
+
+/* With axes that data decides, their number still gives the rank. */
+static bool change_rank_by_axes(struct op_call *call, int direction)
+{
+    const struct tensor *x = call->inputs[0];
+    struct dim_list axes;
+    if (!op_input_dims(call, 1, &axes))
+        return true;
+    int64_t rank = x->rank + direction * (int64_t)axes.count;
+    if (rank < 0)
+        return rule_fail(call->rule, FAULT_RANK, "%T lists more axes than %T has", call->inputs[1], x);
+    return output_of_rank(call, rank);
+}
+
+static bool infer_squeeze(struct op_call *call)
+{
+    struct int_list axes;
+    if (!require_vector(call, 1))
+        return false;
+    if (!operand_ints(call, 1, "axes", &axes))
+        return change_rank_by_axes(call, -1);
+    if (axes.count > 0)
+        return shape_squeeze(call->rule, call->inputs[0], axes.items, axes.count, call->outputs);
+    shape_squeeze_ones(call->rule, call->inputs[0], call->outputs);
+    return true;
+}
+
+static bool infer_unsqueeze(struct op_call *call)
+{
+    struct int_list axes;
+    if (op_input(call, 1) && !require_rank_between(call->rule, call->inputs[1], 0, 1))
+        return false;
+    if (!operand_ints(call, 1, "axes", &axes))
+        return change_rank_by_axes(call, 1);
+    return shape_unsqueeze(call->rule, call->inputs[0], axes.items, axes.count, call->outputs);
+}
+
+static const char reshape_summary[] = "The given shape. One -1 takes what is left, and a 0 copies the input's size.";
+static const char flatten_summary[] = "[product of the sizes before `axis`, product of the rest]";
+static const char squeeze_summary[] = "The input without these axes, or without every axis of size 1.";
+static const char unsqueeze_summary[] = "The input with a 1 at each of these axes of the result.";
+
+static const struct op_def reshape_ops[] = {
+    {"Reshape", .since = 1, .summary = reshape_summary, INPUTS({"data", OLD_FLOAT, PORT_ANY_RANK}),
+     ATTRS({"shape", ATTR_DIMS, .required = true}, CONSUMED_INPUTS), .infer = infer_reshape},
+    {"Reshape", .since = 5, .summary = reshape_summary, INPUTS({"data", 0, PORT_ANY_RANK}, INT64S("shape")),
+     ATTRS({"allowzero", ATTR_BOOL, "0", .since = 14}), .infer = infer_reshape},
+    {"Flatten", .since = 1, .summary = flatten_summary, INPUTS({"input", OLD_FLOAT, PORT_ANY_RANK}),
+     ATTRS({"axis", ATTR_INT, "1"}), .infer = infer_flatten},
+    {"Flatten", .since = 9, .summary = flatten_summary, INPUTS({"input", 0, PORT_ANY_RANK}),
+     ATTRS({"axis", ATTR_INT, "1"}), .infer = infer_flatten},
+    {"Squeeze", .since = 1, .summary = squeeze_summary, INPUTS({"data"}), ATTRS({"axes", ATTR_INTS}),
+     .infer = infer_squeeze},
+    {"Squeeze", .since = 13, .summary = squeeze_summary, INPUTS({"data"}, OPTIONAL_INT64S("axes")),
+     .infer = infer_squeeze},
+    {"Unsqueeze", .since = 1, .summary = unsqueeze_summary, INPUTS({"data"}),
+     ATTRS({"axes", ATTR_INTS, .required = true}), .infer = infer_unsqueeze},
+    {"Unsqueeze", .since = 13, .summary = unsqueeze_summary, INPUTS({"data"}, INT64S("axes")),
+     .infer = infer_unsqueeze},
+    {0},
+};
+
+const struct op_family onnx_reshape_family = {"Reshaping", reshape_ops};
