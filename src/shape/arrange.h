@@ -13,6 +13,12 @@ static inline dim *shape_copy(struct rule *rule, const struct tensor *x, struct 
     return dims;
 }
 
+/* The same with `size` at `axis`, which is from 0. */
+static inline void shape_replace_axis(struct rule *rule, const struct tensor *x, int axis, dim size, struct tensor *out)
+{
+    shape_copy(rule, x, out)[axis] = size;
+}
+
 /* With `axes` NULL, reverses them. */
 bool shape_transpose(struct rule *rule, const struct tensor *x, const int64_t *axes, size_t count, struct tensor *out);
 /* The parts' ranks may be unknown, here and in shape_stack. */

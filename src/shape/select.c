@@ -150,7 +150,7 @@ bool shape_top_k(struct rule *rule, const struct tensor *x, int64_t axis, dim k,
     if (!require_rank_between(rule, x, 1, MAX_RANK) || !require_axis(rule, x, axis, x->rank, &index) ||
         !require_at_least(rule, k, 0, "k") || !require_size_at_least(rule, x, index, k, "(k)"))
         return false;
-    shape_copy(rule, x, out)[index] = k;
+    shape_replace_axis(rule, x, index, k, out);
     return true;
 }
 

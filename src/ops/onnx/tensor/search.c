@@ -95,8 +95,8 @@ static bool infer_compress(struct op_call *call)
         return true;
     dim limit = dim_min(call->scope, x.dims[axis], tensor_element_count(call->scope, condition));
     dim count = count_nonzero(call->scope, condition, limit);
-    shape_copy(call->rule, &x, call->outputs)[axis] =
-        dim_is_unknown(count) ? picked_count(call->scope, limit, 0) : count;
+    shape_replace_axis(call->rule, &x, axis, dim_is_unknown(count) ? picked_count(call->scope, limit, 0) : count,
+                       call->outputs);
     place places[MAX_VALUES];
     if (x.rank == 1 && contents_listed(&x) && dim_is_number(count) && nonzero_places(call->scope, condition, places))
         contents_pick(call->rule, &x, places, (int)count.offset, call->outputs);
@@ -111,7 +111,7 @@ static bool infer_unique(struct op_call *call)
         return false;
     dim total = x.rank == RANK_UNKNOWN ? dim_unknown() : x.dims[axis], count = picked_count(call->scope, total, 1);
     if (x.rank != RANK_UNKNOWN)
-        shape_copy(call->rule, &x, &call->outputs[0])[axis] = count;
+        shape_replace_axis(call->rule, &x, axis, count, &call->outputs[0]);
     tensor_set_shape(call->arena, &call->outputs[1], DIMS(count));
     tensor_set_shape(call->arena, &call->outputs[2], DIMS(total));
     tensor_share_shape(&call->outputs[3], &call->outputs[1]);
