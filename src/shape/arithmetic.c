@@ -1,3 +1,4 @@
+/* An element that overflows is merely not known, so each function here restores the scope's flags. */
 #include "shape/arithmetic.h"
 
 #include "shape/contents.h"
@@ -8,12 +9,6 @@ static const dtype_set TYPES_WHOLE = TYPES_INTEGER | TYPE(BOOL);
 static bool lists_numbers(const struct tensor *x)
 {
     return x->contents == CONTENTS_INTS || x->contents == CONTENTS_REALS;
-}
-
-/* An element that overflows is merely not known: only a size is at fault for that. */
-static void forgive_overflow(struct rule *rule)
-{
-    dim_take_overflow(rule->scope);
 }
 
 /* Keeps extremes that the result's dtype holds as they are. */
@@ -48,10 +43,12 @@ static void binary_extent(struct rule *rule, enum arithmetic op, const struct te
     struct extent x, y;
     if (!dtype_in(out->dtype, TYPES_INTEGER) || !contents_extent(scope, a, &x) || !contents_extent(scope, b, &y))
         return;
-    if (op == ARITH_MUL && !is_uniform(y)) {
-        struct extent factor = x;
+    const struct tensor *varying = a;
+    if ((op == ARITH_MUL || op == ARITH_ADD) && !is_uniform(y)) {
+        struct extent first = x;
         x = y;
-        y = factor;
+        y = first;
+        varying = b;
     }
     if (!is_uniform(x) && !is_uniform(y) && !is_outer(a, b))
         return;
@@ -68,6 +65,9 @@ static void binary_extent(struct rule *rule, enum arithmetic op, const struct te
     }
     struct extent result = {integer_binary(scope, op, x.least, y.least),
                             integer_binary(scope, op, x.greatest, y.greatest)};
+    if ((op == ARITH_ADD || op == ARITH_SUB) && is_uniform(y) &&
+        dim_same(tensor_element_count(scope, varying), tensor_element_count(scope, out)))
+        result.step = x.step;
     set_extent(rule, result, out);
 }
 
@@ -125,11 +125,12 @@ void contents_binary(struct rule *rule, enum arithmetic op, const struct tensor 
     int count = contents_listed(a) && contents_listed(b) && a->rank <= out->rank && b->rank <= out->rank
                     ? contents_count(out)
                     : -1;
+    struct dim_flags flags = dim_save_flags(rule->scope);
     if (count >= 0)
         binary_listed(rule, op, a, b, count, out);
     else
         binary_extent(rule, op, a, b, out);
-    forgive_overflow(rule);
+    dim_restore_flags(rule->scope, flags);
 }
 
 void contents_unary(struct rule *rule, enum arithmetic op, const struct tensor *x, struct tensor *out)
@@ -138,6 +139,7 @@ void contents_unary(struct rule *rule, enum arithmetic op, const struct tensor *
         return;
     struct dim_scope *scope = rule->scope;
     int count = (int)x->value_count;
+    struct dim_flags flags = dim_save_flags(rule->scope);
     if (x->contents == CONTENTS_EXTENT && op == ARITH_NEG) {
         set_extent(rule, (struct extent){dim_neg(scope, x->extent->greatest), dim_neg(scope, x->extent->least)}, out);
     } else if (lists_numbers(x) && dtype_in(out->dtype, TYPES_FLOAT)) {
@@ -149,7 +151,7 @@ void contents_unary(struct rule *rule, enum arithmetic op, const struct tensor *
         for (int i = 0; i < count; i++)
             ints[i] = integer_in_dtype(scope, integer_unary(scope, op, x->ints[i]), out->dtype);
     }
-    forgive_overflow(rule);
+    dim_restore_flags(rule->scope, flags);
 }
 
 /* A real that the dtype cannot hold has no defined result. */
@@ -169,6 +171,7 @@ void contents_cast(struct rule *rule, const struct tensor *x, struct tensor *out
     if (x->contents == CONTENTS_NONE)
         return;
     int count = (int)x->value_count;
+    struct dim_flags flags = dim_save_flags(rule->scope);
     if (x->dtype == out->dtype || (out->dtype == DTYPE_INT64 && x->contents == CONTENTS_INTS)) {
         tensor_share_contents(out, x);
     } else if (x->contents == CONTENTS_EXTENT && dtype_in(out->dtype, TYPES_WHOLE)) {
@@ -183,7 +186,7 @@ void contents_cast(struct rule *rule, const struct tensor *x, struct tensor *out
             ints[i] = x->contents == CONTENTS_INTS ? integer_in_dtype(rule->scope, x->ints[i], out->dtype)
                                                    : real_in_dtype(rule, real_element(rule, x, (size_t)i), out->dtype);
     }
-    forgive_overflow(rule);
+    dim_restore_flags(rule->scope, flags);
 }
 
 /* The integer elements of x, stretched to the `count` of `out`. */
@@ -196,8 +199,8 @@ static void stretch_ints(const struct tensor *x, const struct tensor *out, int c
         ints[i] = x->contents == CONTENTS_INTS ? x->ints[places[i]] : dim_unknown();
 }
 
-static void where_reals(struct rule *rule, const dim *flags, const struct tensor *a, const struct tensor *b, int count,
-                        struct tensor *out)
+static void where_reals(struct rule *rule, const dim *conditions, const struct tensor *a, const struct tensor *b,
+                        int count, struct tensor *out)
 {
     struct real *reals = contents_new_reals(rule, count, out);
     for (int i = 0; i < count; i++)
@@ -209,7 +212,7 @@ static void where_reals(struct rule *rule, const dim *flags, const struct tensor
         place places[MAX_VALUES];
         places_broadcast(chosen, out, places);
         for (int i = 0; i < count; i++)
-            if (dim_is(flags[i], flag))
+            if (dim_is(conditions[i], flag))
                 reals[i] = real_operand(rule, chosen, places[i], out->dtype);
     }
 }
@@ -220,22 +223,23 @@ void contents_where(struct rule *rule, const struct tensor *condition, const str
     int count = lists_numbers(a) || lists_numbers(b) ? contents_count(out) : -1;
     if (count < 0)
         return;
-    dim flags[MAX_VALUES], if_true[MAX_VALUES];
-    stretch_ints(condition, out, count, flags);
+    dim conditions[MAX_VALUES], if_true[MAX_VALUES];
+    stretch_ints(condition, out, count, conditions);
+    struct dim_flags flags = dim_save_flags(rule->scope);
     if (dtype_in(out->dtype, TYPES_FLOAT) && condition->contents == CONTENTS_INTS) {
-        where_reals(rule, flags, a, b, count, out);
+        where_reals(rule, conditions, a, b, count, out);
     } else if (dtype_in(out->dtype, TYPES_WHOLE)) {
         dim *ints = tensor_new_ints(rule->arena, out, (size_t)count);
         stretch_ints(a, out, count, if_true);
         stretch_ints(b, out, count, ints);
         for (int i = 0; i < count; i++) {
-            if (dim_is_number(flags[i]))
-                ints[i] = flags[i].offset ? if_true[i] : ints[i];
+            if (dim_is_number(conditions[i]))
+                ints[i] = conditions[i].offset ? if_true[i] : ints[i];
             else if (!dim_same(if_true[i], ints[i]))
-                ints[i] = dim_select(rule->scope, flags[i], if_true[i], ints[i]);
+                ints[i] = dim_select(rule->scope, conditions[i], if_true[i], ints[i]);
         }
     }
-    forgive_overflow(rule);
+    dim_restore_flags(rule->scope, flags);
 }
 
 /* For each element of the result, the place of the first element that it folds; and from there, those of all. */
@@ -284,11 +288,12 @@ void contents_reduce(struct rule *rule, enum arithmetic op, const struct tensor 
     int count = x->contents == CONTENTS_NONE || op == ARITH_NONE ? -1 : contents_count(out);
     if (count < 0)
         return;
+    struct dim_flags flags = dim_save_flags(rule->scope);
     if (lists_numbers(x)) {
         reduce_listed(rule, op, x, mask, count, out);
     } else if (x->contents == CONTENTS_EXTENT && count == 1 && (op == ARITH_MIN || op == ARITH_MAX) &&
                dim_less(rule->scope, dim_of(0), tensor_element_count(rule->scope, x)) == YES) {
         *tensor_new_ints(rule->arena, out, 1) = op == ARITH_MIN ? x->extent->least : x->extent->greatest;
     }
-    forgive_overflow(rule);
+    dim_restore_flags(rule->scope, flags);
 }

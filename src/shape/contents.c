@@ -129,7 +129,10 @@ void contents_broadcast(struct rule *rule, const struct tensor *x, struct tensor
     if (x->contents == CONTENTS_NONE)
         return;
     int count = contents_count(out);
-    if (count < 0 || !contents_listed(x)) {
+    if (x->contents == CONTENTS_EXTENT && x->extent->step &&
+        dim_same(tensor_element_count(rule->scope, x), tensor_element_count(rule->scope, out))) {
+        tensor_share_contents(out, x);
+    } else if (count < 0 || !contents_listed(x)) {
         contents_keep_extent(rule, x, out);
     } else if (count == (int)x->value_count) {
         tensor_share_contents(out, x);
@@ -197,8 +200,23 @@ void contents_progression(struct rule *rule, dim start, dim delta, struct tensor
     }
     enum truth falls = dim_less(scope, delta, dim_of(0));
     dim last = dim_add(scope, start, dim_mul(scope, dim_add_int(scope, out->dims[0], -1), delta));
+    int64_t step = dim_is_number(delta) ? delta.offset : 0;
     if (falls != MAYBE)
-        contents_set_extent(rule, falls == YES ? (struct extent){last, start} : (struct extent){start, last}, out);
+        contents_set_extent(
+            rule, falls == YES ? (struct extent){last, start, step} : (struct extent){start, last, step}, out);
+}
+
+/* What each listed integer adds to the one before, or 0 if that varies. */
+static int64_t common_step(const struct tensor *x)
+{
+    int64_t step = 0, own;
+    for (uint32_t i = 1; i < x->value_count; i++) {
+        if (x->ints[i].expr != x->ints[0].expr ||
+            __builtin_sub_overflow(x->ints[i].offset, x->ints[i - 1].offset, &own) || (i > 1 && own != step))
+            return 0;
+        step = own;
+    }
+    return step;
 }
 
 bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct extent *extent)
@@ -209,7 +227,7 @@ bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct ext
     }
     if (x->contents != CONTENTS_INTS || x->value_count == 0)
         return false;
-    *extent = (struct extent){x->ints[0], x->ints[0]};
+    *extent = (struct extent){x->ints[0], x->ints[0], common_step(x)};
     for (uint32_t i = 1; i < x->value_count; i++) {
         extent->least = dim_min(scope, extent->least, x->ints[i]);
         extent->greatest = dim_max(scope, extent->greatest, x->ints[i]);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "shape/real_number.h"
 
@@ -271,9 +273,12 @@ static struct real unary_exact(struct rule *rule, enum arithmetic op, struct rea
     int64_t unit;
     if (!exact_parts(rule->scope, x, &count, &unit))
         return real_unknown();
-    if (op == ARITH_SQRT)
-        count = dim_mul_int(rule->scope, count, unit);
-    return from_parts(rule, integer_unary(rule->scope, op, count), op == ARITH_SIGN ? 1 : unit, dtype);
+    if (op != ARITH_SQRT)
+        return from_parts(rule, integer_unary(rule->scope, op, count), op == ARITH_SIGN ? 1 : unit, dtype);
+    dim root;
+    if (!dim_sqrt(rule->scope, dim_mul_int(rule->scope, count, unit), &root))
+        return real_unknown();
+    return from_parts(rule, dim_abs(rule->scope, root), unit, dtype);
 }
 
 static struct real round_real(struct rule *rule, struct real x, enum rounding rounding, enum dtype dtype)
@@ -332,6 +337,17 @@ static bool agrees_with_ideal(struct rule *rule, struct real x, enum rounding ro
     return true;
 }
 
+/* Tells apart the steps of FORM_LINEAR values, so that the same steps give the same generated symbol. */
+static uint64_t hash_steps(struct real x, uint64_t seed)
+{
+    const struct real_formula *f = x.formula;
+    if (!f)
+        return XXH3_64bits_withSeed(&x.number, sizeof x.number, seed);
+    const int step[] = {(int)f->op, (int)f->dtype};
+    seed = XXH3_64bits_withSeed(step, sizeof step, seed);
+    return f->steps == 0 ? seed : hash_steps(f->left, hash_steps(f->right, seed));
+}
+
 /* The divisor is 1 or more. */
 static dim round_quotient(struct dim_scope *scope, dim dividend, dim divisor, enum rounding rounding)
 {
@@ -365,7 +381,10 @@ dim real_to_size(struct rule *rule, struct real x, enum rounding rounding)
                               real_to_size(rule, f->right, rounding));
     if (f->form == FORM_QUOTIENT) /* one correctly rounded division cannot cross a whole number */
         return round_quotient(scope, f->size, f->divisor, rounding);
-    if (f->form == FORM_LINEAR && agrees_with_ideal(rule, x, rounding))
+    if (f->form != FORM_LINEAR)
+        return dim_unknown();
+    if (agrees_with_ideal(rule, x, rounding))
         return round_quotient(scope, ideal_numerator(scope, f), dim_of(f->ideal.denominator), rounding);
-    return dim_unknown();
+    bool is_size = f->ideal.slope > 0 && f->checked.low > -SIZES_CHECKED && evaluate(x, f->checked.low) >= 0;
+    return is_size ? dim_generate_for(scope, f->size, hash_steps(x, rounding)) : dim_unknown();
 }

@@ -31,7 +31,7 @@ struct real real_cast(struct rule *rule, struct real x, enum dtype dtype);
 struct real real_unary(struct rule *rule, enum arithmetic op, struct real x, enum dtype dtype);
 struct real real_binary(struct rule *rule, enum arithmetic op, struct real a, struct real b, enum dtype dtype);
 
-/* dim_unknown() where no expression is exact. */
+/* A generated symbol, or dim_unknown(), where no expression is exact. */
 dim real_to_size(struct rule *rule, struct real x, enum rounding rounding);
 /* Two integers that compare as `a` and `b` do. False if there are none. */
 bool real_comparable(struct rule *rule, struct real a, struct real b, dim *left, dim *right);

@@ -4,7 +4,7 @@
 
 #include "shape/rule.h"
 
-/* Rounds down. dim_unknown() where no expression is exact. */
+/* Rounds down. A generated symbol, or dim_unknown(), where no expression is exact. */
 dim size_times_scale(struct rule *rule, dim size, struct real scale);
 
 /* Scales `count` sizes by one factor: the largest that keeps them within `box`, or with `cover` the smallest that

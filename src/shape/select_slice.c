@@ -92,17 +92,37 @@ static bool slice_listed(struct rule *rule, const struct tensor *x, const struct
     return true;
 }
 
+/* x holds a progression, all along the axis of this slice. */
+static void slice_progression(struct rule *rule, struct extent extent, const struct slice *slice, dim first,
+                              struct tensor *out)
+{
+    struct dim_scope *scope = rule->scope;
+    struct dim_flags flags = dim_save_flags(scope);
+    dim start =
+        dim_add(scope, extent.step > 0 ? extent.least : extent.greatest, dim_mul_int(scope, first, extent.step));
+    struct tensor line = {.dims = &out->dims[slice->axis], .rank = 1};
+    contents_progression(rule, start, dim_mul_int(scope, slice->step, extent.step), &line);
+    contents_reshape(&line, out);
+    dim_restore_flags(scope, flags);
+}
+
 static void slice_extent(struct rule *rule, const struct tensor *x, const struct slice *slices, const dim *firsts,
                          size_t count, struct tensor *out)
 {
-    (void)firsts;
     struct extent extent;
     if (!contents_extent(rule->scope, x, &extent))
         return;
-    for (size_t i = 0; i < count; i++)
-        if (!dim_same(x->dims[slices[i].axis], out->dims[slices[i].axis]) && !dim_same(extent.least, extent.greatest))
-            return;
-    contents_keep_extent(rule, x, out);
+    size_t cuts = 0, cut = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!dim_is(slices[i].step, 1) || !dim_same(x->dims[slices[i].axis], out->dims[slices[i].axis])) {
+            cuts++;
+            cut = i;
+        }
+    }
+    if (cuts == 0 || dim_same(extent.least, extent.greatest))
+        contents_set_extent(rule, extent, out);
+    else if (cuts == 1 && extent.step && dim_same(tensor_element_count(rule->scope, x), x->dims[slices[cut].axis]))
+        slice_progression(rule, extent, &slices[cut], firsts[cut], out);
 }
 
 bool shape_slice(struct rule *rule, const struct tensor *x, const struct slice *slices, size_t count,

@@ -136,6 +136,7 @@ static void accumulate_vector(struct op_call *call, const struct tensor *x)
 {
     enum arithmetic op = call->def->variant;
     bool reverse = attr_bool(&call->attrs, "reverse"), exclusive = attr_bool(&call->attrs, "exclusive");
+    struct dim_flags flags = dim_save_flags(call->scope);
     dim *ints = tensor_new_ints(call->arena, call->outputs, x->value_count), total = dim_of(op == ARITH_MUL);
     for (uint32_t step = 0; step < x->value_count; step++) {
         uint32_t i = reverse ? x->value_count - 1 - step : step;
@@ -143,7 +144,7 @@ static void accumulate_vector(struct op_call *call, const struct tensor *x)
         ints[i] = exclusive ? total : next;
         total = next;
     }
-    dim_take_overflow(call->scope);
+    dim_restore_flags(call->scope, flags);
 }
 
 static bool infer_cumulative(struct op_call *call)
