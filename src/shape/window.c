@@ -50,6 +50,11 @@ static dim reach(struct dim_scope *scope, const struct window_axis *axis)
     return dim_mul(scope, dim_add_int(scope, axis->kernel, -1), axis->dilation);
 }
 
+dim window_span(struct dim_scope *scope, const struct window_axis *axis)
+{
+    return dim_add_int(scope, reach(scope, axis), 1);
+}
+
 static dim slid_size(struct dim_scope *scope, dim size, const struct window *window, const struct window_axis *axis)
 {
     if (window->same)
@@ -69,7 +74,7 @@ static dim transposed_size(struct dim_scope *scope, dim size, const struct windo
     if (window->same)
         return dim_mul(scope, size, axis->stride);
     dim last_start = dim_mul(scope, dim_add_int(scope, size, -1), axis->stride);
-    dim tail = dim_add(scope, dim_add_int(scope, reach(scope, axis), 1), axis->output_padding);
+    dim tail = dim_add(scope, window_span(scope, axis), axis->output_padding);
     return dim_add(scope, last_start, dim_sub(scope, tail, dim_add(scope, axis->pad_before, axis->pad_after)));
 }
 
@@ -86,8 +91,17 @@ static bool fail_too_small(struct rule *rule, const struct tensor *x, int index,
     else
         rule_record_fault(rule, FAULT_SIZE,
                           "axis %d of %T is %D, with a padding of %D in all: too small for a window of %D", index, x,
-                          x->dims[index], padding, dim_add_int(scope, reach(scope, axis), 1));
+                          x->dims[index], padding, window_span(scope, axis));
     return rule_suspect(rule, x, index);
+}
+
+bool count_windows(struct rule *rule, const struct tensor *x, int index, const struct window *window,
+                   const struct window_axis *axis, dim *count)
+{
+    if (!check_axis(rule, axis))
+        return false;
+    *count = (window->transposed ? transposed_size : slid_size)(rule->scope, x->dims[index], window, axis);
+    return dim_require_at_most(rule->scope, dim_of(1), *count) || fail_too_small(rule, x, index, window, axis, *count);
 }
 
 bool shape_window(struct rule *rule, const struct tensor *x, const struct window *window, dim channels,
@@ -98,14 +112,9 @@ bool shape_window(struct rule *rule, const struct tensor *x, const struct window
     dim dims[MAX_RANK];
     dims[0] = x->dims[0];
     dims[channel_axis(x, window->channels_last)] = channels;
-    for (int i = 0, index = first_spatial_axis(window); i < window->rank; i++, index++) {
-        const struct window_axis *axis = &window->axes[i];
-        if (!check_axis(rule, axis))
+    for (int i = 0, index = first_spatial_axis(window); i < window->rank; i++, index++)
+        if (!count_windows(rule, x, index, window, &window->axes[i], &dims[index]))
             return false;
-        dims[index] = (window->transposed ? transposed_size : slid_size)(rule->scope, x->dims[index], window, axis);
-        if (!dim_require_at_most(rule->scope, dim_of(1), dims[index]))
-            return fail_too_small(rule, x, index, window, axis, dims[index]);
-    }
     tensor_set_shape(rule->arena, out, dims, x->rank);
     return true;
 }

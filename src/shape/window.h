@@ -19,6 +19,13 @@ struct window {
     bool channels_last;
 };
 
+/* The number of elements that a window covers, with the gaps of its dilation. */
+dim window_span(struct dim_scope *scope, const struct window_axis *axis);
+
+/* The size that axis `index` of x becomes under one axis of the window. It must be 1 or more. */
+bool count_windows(struct rule *rule, const struct tensor *x, int index, const struct window *window,
+                   const struct window_axis *axis, dim *count);
+
 /* [batch, channels, *sizes] in x's layout. It checks x's rank and the window, and that each size is 1 or more. */
 bool shape_window(struct rule *rule, const struct tensor *x, const struct window *window, dim channels,
                   struct tensor *out);

@@ -1,0 +1,169 @@
+#include "ops/onnx/layer/heads.h"
+#include "shape/select.h"
+
+/* The attribute is needed only to split a tensor of rank 3. */
+static bool read_heads(struct op_call *call, const struct tensor *x, const char *name, struct heads *heads)
+{
+    dim count = dim_unknown();
+    if (x->rank == 3 && !attr_find(&call->attrs, name))
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "%T has 3 axes, so %s is needed", x, name);
+    return (x->rank != 3 || read_count(call, name, &count)) && split_heads(call->rule, x, count, heads);
+}
+
+static bool read_attention(struct op_call *call, int rank, struct attention *attention)
+{
+    const struct tensor *query = call->inputs[0], *key = call->inputs[1], *value = call->inputs[2];
+    assume_rank(call->rule, &query, rank);
+    assume_rank(call->rule, &key, rank);
+    assume_rank(call->rule, &value, rank);
+    return read_heads(call, query, "q_num_heads", &attention->query) && require_same_rank(call->rule, query, key) &&
+           require_same_rank(call->rule, query, value) && read_heads(call, key, "kv_num_heads", &attention->key) &&
+           read_heads(call, value, "kv_num_heads", &attention->value) && match_heads(call->rule, attention);
+}
+
+/* From opset 24, a mask may leave out the last keys. */
+static bool check_mask(struct op_call *call, const struct tensor *mask, const struct tensor *scores)
+{
+    if (!mask || mask->rank <= 0)
+        return true;
+    dim dims[] = {scores->dims[0], scores->dims[1], scores->dims[2], scores->dims[3]};
+    if (call->opset >= 24) {
+        dims[3] = tensor_dim(mask, -1);
+        if (!dim_require_at_most(call->scope, dims[3], scores->dims[3])) {
+            rule_record_fault(call->rule, FAULT_DIM, "axis %d of %T is %D, but there are only %D keys", mask->rank - 1,
+                              mask, dims[3], scores->dims[3]);
+            return rule_suspect(call->rule, mask, mask->rank - 1);
+        }
+    }
+    return require_stretches_to(call->rule, mask, "the scores", dims, 4);
+}
+
+static bool infer_attention(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    int rank = RANK_UNKNOWN;
+    for (size_t i = 0; i < 3 && rank == RANK_UNKNOWN; i++)
+        rank = call->inputs[i]->rank;
+    if (rank == RANK_UNKNOWN)
+        return true;
+    struct attention attention;
+    dim past;
+    if (!read_attention(call, rank, &attention) ||
+        !match_caches(rule, &attention, op_input(call, 4), op_input(call, 5), &past) ||
+        !require_shape(rule, op_input(call, 6), &attention.query.batch, 1))
+        return false;
+    attention.total = dim_add(call->scope, past, attention.key.length);
+    attend(rule, &attention, rank == 3, call->outputs);
+    set_cache_shapes(call->arena, &attention, attention.total, &call->outputs[1]);
+    set_scores_shape(call->arena, &attention, &call->outputs[3]);
+    return check_mask(call, op_input(call, 3), &call->outputs[3]);
+}
+
+static bool infer_rotary_embedding(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *x = call->inputs[0], *cosines = call->inputs[1], *positions = op_input(call, 3);
+    struct heads heads;
+    if (!read_heads(call, x, "num_heads", &heads))
+        return false;
+    dim rotated = dim_of(attr_int(&call->attrs, "rotary_embedding_dim"));
+    if (dim_is(rotated, 0))
+        rotated = heads.size;
+    else if (rotated.offset < 0 || !dim_require_at_most(call->scope, rotated, heads.size))
+        return rule_fail(rule, FAULT_ATTRIBUTE, "rotary_embedding_dim is %D, but a head of %T has %D elements", rotated,
+                         x, heads.size);
+    if (!dim_require_multiple(call->scope, rotated, dim_of(2)))
+        return rule_fail(rule, FAULT_DIM, "%D elements of each head of %T are rotated, but they must come in pairs",
+                         rotated, x);
+    dim pairs = dim_div(call->scope, rotated, dim_of(2));
+    if (!take_rank(rule, &cosines, positions ? 2 : 3) || !require_same_shape(rule, cosines, call->inputs[2]) ||
+        !require_size(rule, cosines, -1, pairs, "(half of the rotated elements)") || !take_rank(rule, &positions, 2))
+        return false;
+    struct tensor angles = {0};
+    const struct tensor *per_token = positions ? positions : cosines;
+    return require_stretches_to(
+               rule,
+               &(struct tensor){.name = per_token->name, .slot = per_token->slot, .dims = per_token->dims, .rank = 2},
+               "the tokens", DIMS(heads.batch, heads.length)) &&
+           (!positions || shape_gather(rule, cosines, positions, 0, &angles)) && infer_same_shape(call);
+}
+
+enum { RULE_GATED = 1, RULE_DELTA = 2 };
+
+/* A gate of linear attention has one of two widths. */
+static bool check_gate(struct op_call *call, size_t index, int update_rule, const struct heads *key, dim other_width)
+{
+    const struct tensor *gate = op_input(call, index);
+    if (!gate)
+        return !(attr_choice(&call->attrs, "update_rule") & update_rule) ||
+               rule_fail(call->rule, FAULT_ARITY, "this update_rule needs the input %s", call->def->inputs[index].name);
+    if (!take_rank(call->rule, &gate, 3) ||
+        !require_shape(call->rule, gate, DIMS(key->batch, key->length, gate->dims[2])))
+        return false;
+    struct condition widths[] = {{gate->dims[2], REL_EQUAL, key->count}, {gate->dims[2], REL_EQUAL, other_width}};
+    return dim_require_any(call->scope, widths, COUNT_OF(widths)) ||
+           rule_fail(call->rule, FAULT_DIM, "axis 2 of %T is %D, but must be %D or %D", gate, gate->dims[2], key->count,
+                     other_width);
+}
+
+static bool prepare_linear_attention(struct op_call *call)
+{
+    if (op_input(call, 3))
+        call->outputs[1].dtype = call->inputs[3]->dtype;
+    return true;
+}
+
+static bool infer_linear_attention(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    struct attention attention;
+    const struct heads *query = &attention.query, *key = &attention.key;
+    if (!require_rank(rule, call->inputs[0], 3) || !read_attention(call, 3, &attention) ||
+        !require_same_size(rule, query->tensor, 1, key->tensor, 1) ||
+        !check_gate(call, 4, RULE_GATED, key, key->tensor->dims[2]) || !check_gate(call, 5, RULE_DELTA, key, dim_of(1)))
+        return false;
+    dim value_size = attention.value.size;
+    struct tensor *state = &call->outputs[1];
+    tensor_set_shape(call->arena, call->outputs,
+                     DIMS(query->batch, query->length, dim_mul(call->scope, query->count, value_size)));
+    tensor_set_shape(call->arena, state, DIMS(key->batch, key->count, key->size, value_size));
+    if (rule->counts_flops) {
+        /* Each step reads the state once for each query head, and writes it; the delta rules also read it by key. */
+        int64_t passes = attr_choice(&call->attrs, "update_rule") & RULE_DELTA ? 2 : 1;
+        dim products = dim_add(call->scope, query->count, dim_mul_int(call->scope, key->count, passes));
+        rule_add_flops(rule, DIMS(dim_of(2), query->batch, query->length, products, key->size, value_size));
+    }
+    return require_shape(rule, op_input(call, 3), state->dims, state->rank);
+}
+
+static const struct op_def rows[] = {
+    {"Attention", .since = 23, .summary = "Q's shape with V's head size; the caches grow by K's length",
+     INPUTS({"Q", TYPES_FLOAT, IN_SAME}, {"K", TYPES_FLOAT, IN_SAME}, {"V", TYPES_FLOAT, IN_SAME_2},
+            {"attn_mask", TYPES_NUMBER | TYPE(BOOL), IN_OPTIONAL}, {"past_key", TYPES_FLOAT, IN_SAME | IN_OPTIONAL},
+            {"past_value", TYPES_FLOAT, IN_SAME_2 | IN_OPTIONAL},
+            {"nonpad_kv_seqlen", TYPE(INT64), IN_OPTIONAL, .since = 24}),
+     OUTPUTS({"Y"}, {"present_key", .flags = PORT_OPTIONAL}, {"present_value", .flags = PORT_OPTIONAL, .like = 2},
+             {"qk_matmul_output", .flags = PORT_OPTIONAL}),
+     ATTRS({"q_num_heads", ATTR_INT}, {"kv_num_heads", ATTR_INT}, {"is_causal", ATTR_BOOL, "0"}, {"scale", ATTR_REAL},
+           {"softcap", ATTR_REAL, "0"}, {"softmax_precision", ATTR_INT}, {"qk_matmul_output_mode", ATTR_INT, "0"},
+           {"left_window_size", ATTR_INT, "-1", .since = 25}, {"right_window_size", ATTR_INT, "-1", .since = 25}),
+     .infer = infer_attention},
+    {"LinearAttention", .since = 27,
+     .summary = "`[N, T, q_num_heads * value size]`, and a state `[N, kv_num_heads, key size, value size]`",
+     INPUTS({"query", TYPES_NARROW_FLOAT, IN_SAME}, {"key", TYPES_NARROW_FLOAT, IN_SAME},
+            {"value", TYPES_NARROW_FLOAT, IN_SAME}, {"past_state", TYPES_NARROW_FLOAT, IN_OPTIONAL},
+            {"decay", TYPES_NARROW_FLOAT, IN_SAME | IN_OPTIONAL}, {"beta", TYPES_NARROW_FLOAT, IN_SAME | IN_OPTIONAL}),
+     OUTPUTS({"output"}, {"present_state"}),
+     ATTRS({"q_num_heads", ATTR_INT, .required = true}, {"kv_num_heads", ATTR_INT, .required = true},
+           {"update_rule", ATTR_STRING, "gated_delta", .choices = "linear|gated|delta|gated_delta"},
+           {"scale", ATTR_REAL, "0"}, {"chunk_size", ATTR_INT, "64"}),
+     .prepare = prepare_linear_attention, .infer = infer_linear_attention},
+    {"RotaryEmbedding", .since = 23, .summary = "The input's shape",
+     INPUTS({"X", TYPES_NARROW_FLOAT, PORT_SAME}, {"cos_cache", TYPES_NARROW_FLOAT, IN_SAME},
+            {"sin_cache", TYPES_NARROW_FLOAT, IN_SAME}, {"position_ids", TYPE(INT64), IN_OPTIONAL}),
+     ATTRS({"num_heads", ATTR_INT}, {"rotary_embedding_dim", ATTR_INT, "0"}, {"interleaved", ATTR_BOOL, "0"}),
+     .infer = infer_rotary_embedding},
+    {0},
+};
+
+const struct op_family onnx_attention_family = {"Attention", rows};

@@ -1,0 +1,56 @@
+/* What the tables and rules of ONNX's layers share. ONNX Runtime's fused and quantised forms build on it too. */
+#ifndef SHAPED_OPS_ONNX_LAYER_LAYER_H
+#define SHAPED_OPS_ONNX_LAYER_LAYER_H
+
+#include "graph/op.h"
+
+#define TYPES_IEEE (TYPE(FLOAT16) | TYPE(FLOAT32) | TYPE(FLOAT64))
+#define TYPES_NARROW_FLOAT (TYPE(FLOAT16) | TYPE(BFLOAT16) | TYPE(FLOAT32))
+#define TYPES_SHORT (TYPE(INT16) | TYPE(UINT16))
+#define TYPES_WIDE_INTEGER (TYPES_INDEX | TYPE(UINT32) | TYPE(UINT64))
+
+/* An entry of a table, for use in a macro. */
+#define ROW(...)                                                                                                       \
+    {                                                                                                                  \
+        __VA_ARGS__                                                                                                    \
+    }
+
+/* Flags for the inputs whose rank a rule does not need to know: most layers fix their own. */
+enum {
+    IN_FREE = PORT_ANY_RANK,
+    IN_SAME = PORT_ANY_RANK | PORT_SAME,
+    IN_SAME_2 = PORT_ANY_RANK | PORT_SAME_2,
+    IN_OPTIONAL = PORT_ANY_RANK | PORT_OPTIONAL,
+};
+
+/* Replaces `*x`, if its rank is unknown, with a tensor of `rank` unknown sizes. Passes NULL. */
+void assume_rank(struct rule *rule, const struct tensor **x, int rank);
+/* Requires that rank, or assumes it. Passes NULL. */
+bool take_rank(struct rule *rule, const struct tensor **x, int rank);
+
+/* The value of an integer input of one element, or dim_unknown(). */
+bool read_scalar(struct op_call *call, size_t index, dim *value);
+/* The elements of an integer input that must be a vector of `count`. */
+bool read_sizes(struct op_call *call, size_t index, int count, const dim **sizes);
+/* An integer attribute that must be 1 or more. */
+bool read_count(struct op_call *call, const char *name, dim *count);
+/* A dtype attribute, for the output at `index`. */
+bool set_output_dtype(struct op_call *call, size_t index, const char *name, dtype_set allowed);
+/* Whether the node gives that output a name. */
+bool wants_output(const struct op_call *call, size_t index);
+
+/* These pass NULL, and an unknown rank in any of their tensors. */
+
+/* `vector` has one element for each place on that axis of x. */
+bool require_vector_along(struct rule *rule, const struct tensor *vector, const struct tensor *x, int axis);
+/* The same on the channel axis, with a hint at the other layout. */
+bool require_per_channel(struct rule *rule, const struct tensor *vector, const struct tensor *x, bool channels_last);
+/* x broadcasts to these dims; `what` names them. */
+bool require_stretches_to(struct rule *rule, const struct tensor *x, const char *what, const dim *dims, int rank);
+bool require_element_count(struct rule *rule, const struct tensor *x, dim count);
+/* A scale or a zero point: a scalar, or a vector of 1 or of `count`. */
+bool require_scale(struct rule *rule, const struct tensor *scale, dim count);
+/* The inputs from `first` to `last` have one element each. */
+bool require_scalar_inputs(struct op_call *call, size_t first, size_t last);
+
+#endif

@@ -1,0 +1,51 @@
+#include "ops/onnx/layer/layer.h"
+#include "shape/reduce.h"
+
+enum { REDUCTION_NONE, CLASS_AXIS = 1 };
+
+static bool infer_loss(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *scores = call->inputs[0], *labels = call->inputs[1];
+    struct tensor *loss = call->outputs;
+    tensor_share_shape(loss, labels);
+    if (scores->rank != RANK_UNKNOWN) {
+        if (!require_rank_between(rule, scores, 2, MAX_RANK))
+            return false;
+        shape_reduce(rule, scores, 1 << CLASS_AXIS, false, loss);
+        if (!require_shape(rule, labels, loss->dims, loss->rank))
+            return rule_hint(rule, "the classes of %N must be on axis 1, and %N must have its other axes", scores,
+                             labels);
+    }
+    if (attr_choice(&call->attrs, "reduction") != REDUCTION_NONE)
+        tensor_new_shape(call->arena, loss, 0);
+    if (call->output_count > 1)
+        tensor_share_shape(&call->outputs[1], scores);
+    return require_vector_along(rule, op_input(call, 2), scores, CLASS_AXIS);
+}
+
+#define LOSS(name, version)                                                                                            \
+    name, .since = (version),                                                                                          \
+          .summary = "Scores `[N, C, *S]` and labels `[N, *S]` give a scalar, or `[N, *S]` with no reduction",         \
+          ATTRS({"reduction", ATTR_STRING, "mean", .choices = "none|sum|mean"}, {"ignore_index", ATTR_INT}),           \
+          .infer = infer_loss
+
+#define LIKELIHOOD_LOSS(version, types)                                                                                \
+    ROW(LOSS("NegativeLogLikelihoodLoss", version),                                                                    \
+        INPUTS({"input", types, IN_SAME}, {"target", TYPES_INDEX, IN_FREE}, {"weight", types, IN_SAME | IN_OPTIONAL}))
+
+#define CROSS_ENTROPY_LOSS(version, types)                                                                             \
+    ROW(LOSS("SoftmaxCrossEntropyLoss", version),                                                                      \
+        INPUTS({"scores", types, IN_SAME}, {"labels", TYPES_INDEX, IN_FREE},                                           \
+               {"weights", types, IN_SAME | IN_OPTIONAL}),                                                             \
+        OUTPUTS({"output"}, {"log_prob", .flags = PORT_OPTIONAL}))
+
+static const struct op_def rows[] = {
+    LIKELIHOOD_LOSS(12, TYPES_IEEE),
+    LIKELIHOOD_LOSS(22, TYPES_FLOAT),
+    CROSS_ENTROPY_LOSS(12, TYPES_IEEE),
+    CROSS_ENTROPY_LOSS(13, TYPES_FLOAT),
+    {0},
+};
+
+const struct op_family onnx_loss_family = {"Losses", rows};

@@ -1,0 +1,128 @@
+#include "ops/onnx/layer/matrix.h"
+
+#include "shape/broadcast.h"
+
+unsigned read_transposes(const struct op_call *call)
+{
+    return (attr_bool(&call->attrs, "transA") ? MATMUL_TRANSPOSE_A : 0) |
+           (attr_bool(&call->attrs, "transB") ? MATMUL_TRANSPOSE_B : 0);
+}
+
+bool infer_matmul(struct op_call *call)
+{
+    return shape_matmul(call->rule, call->inputs[0], call->inputs[1], 0, call->outputs);
+}
+
+bool multiply_and_add(struct op_call *call, const struct tensor *a, const struct tensor *b, const struct tensor *c)
+{
+    struct rule *rule = call->rule;
+    if (!take_rank(rule, &a, 2)) {
+        if (a->rank == 1)
+            return rule_hint(rule, "if %N lacks its batch axis, give it the shape %S", a, DIMS(dim_of(1), a->dims[0]));
+        return a->rank > 2 && rule_hint(rule, "flatten %N first, or use MatMul", a);
+    }
+    return take_rank(rule, &b, 2) && shape_matmul(rule, a, b, read_transposes(call), call->outputs) &&
+           require_stretches_to(rule, c, "the product", call->outputs->dims, 2);
+}
+
+bool infer_gemm(struct op_call *call)
+{
+    return multiply_and_add(call, call->inputs[0], call->inputs[1], op_input(call, 2));
+}
+
+bool require_operand_scale(struct rule *rule, const struct tensor *scale, const struct tensor *operand, int axis)
+{
+    if (!scale || scale->rank < 2)
+        return require_scale(rule, scale, operand->rank < 2 ? dim_of(1) : tensor_dim(operand, axis));
+    return require_size(rule, scale, axis == -1 ? -2 : -1, dim_of(1), "(that axis is summed over)") &&
+           require_broadcasts_to(rule, scale, operand);
+}
+
+static bool infer_matmul_integer(struct op_call *call)
+{
+    return infer_matmul(call) && require_operand_scale(call->rule, op_input(call, 2), call->inputs[0], -2) &&
+           require_operand_scale(call->rule, op_input(call, 3), call->inputs[1], -1);
+}
+
+static bool prepare_qlinear_matmul(struct op_call *call)
+{
+    return require_same_dtype(call->rule, call->inputs[1], call->inputs[4]) &&
+           require_same_dtype(call->rule, call->inputs[1], call->inputs[6]);
+}
+
+static bool infer_qlinear_matmul(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *const *inputs = call->inputs;
+    if (!shape_matmul(rule, inputs[0], inputs[3], 0, call->outputs))
+        return false;
+    for (size_t i = 1; i <= 2; i++)
+        if (!require_operand_scale(rule, inputs[i], inputs[0], -2) ||
+            !require_operand_scale(rule, inputs[3 + i], inputs[3], -1))
+            return false;
+    return true;
+}
+
+static bool infer_einsum(struct op_call *call)
+{
+    return shape_einsum(call->rule, attr_string(&call->attrs, "equation"), call->inputs, call->input_count,
+                        call->outputs);
+}
+
+bool require_square(struct rule *rule, const struct tensor *x)
+{
+    return require_rank_between(rule, x, 2, MAX_RANK) && require_same_size(rule, x, -2, x, -1);
+}
+
+static bool infer_det(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    if (!require_square(call->rule, x))
+        return false;
+    tensor_set_shape(call->arena, call->outputs, x->dims, x->rank - 2);
+    return true;
+}
+
+#define MATMUL(version, types)                                                                                         \
+    ROW("MatMul", .since = (version), .summary = "`[..., m, k]` by `[..., k, n]` gives `[..., m, n]`, as in NumPy",    \
+        INPUTS({"A", types, PORT_SAME}, {"B", types, PORT_SAME}), .infer = infer_matmul)
+
+#define GEMM(version, types, c_flags)                                                                                  \
+    ROW("Gemm", .since = (version), .summary = "`[m, k]` by `[k, n]` gives `[m, n]`, to which C broadcasts",           \
+        INPUTS({"A", types, IN_SAME}, {"B", types, IN_SAME}, {"C", types, IN_SAME | (c_flags)}),                       \
+        ATTRS(TRANSPOSE_ATTRS, {"beta", ATTR_REAL, "1"}, {"broadcast", ATTR_BOOL, "0", .until = 7}),                   \
+        .infer = infer_gemm)
+
+#define QLINEAR_MATMUL(version, types, scale_types)                                                                    \
+    ROW("QLinearMatMul", .since = (version), .summary = "As `MatMul`, in the dtype of y_zero_point",                   \
+        INPUTS({"a", types, PORT_SAME}, {"a_scale", scale_types, IN_FREE}, {"a_zero_point", types, IN_SAME},           \
+               {"b", types, PORT_SAME_2}, {"b_scale", scale_types, IN_FREE}, {"b_zero_point", types, IN_SAME_2},       \
+               {"y_scale", scale_types, IN_FREE}, {"y_zero_point", types, IN_FREE}),                                   \
+        OUTPUTS({"y", .like = 7}), .prepare = prepare_qlinear_matmul, .infer = infer_qlinear_matmul)
+
+#define DET(version, types)                                                                                            \
+    ROW("Det", .since = (version), .summary = "`[..., n, n]` gives `[...]`", INPUTS({"X", types}), .infer = infer_det)
+
+static const struct op_def rows[] = {
+    MATMUL(1, TYPES_IEEE),
+    MATMUL(9, TYPES_IEEE | TYPES_WIDE_INTEGER),
+    MATMUL(13, TYPES_FLOAT | TYPES_WIDE_INTEGER),
+    GEMM(1, TYPES_IEEE, 0),
+    GEMM(9, TYPES_IEEE | TYPES_WIDE_INTEGER, 0),
+    GEMM(11, TYPES_IEEE | TYPES_WIDE_INTEGER, IN_OPTIONAL),
+    GEMM(13, TYPES_FLOAT | TYPES_WIDE_INTEGER, IN_OPTIONAL),
+    {"MatMulInteger", .since = 10, .summary = "As `MatMul`, in `int32`",
+     INPUTS({"A", TYPES_BYTE, PORT_SAME}, {"B", TYPES_BYTE, PORT_SAME_2},
+            {"a_zero_point", TYPES_BYTE, IN_SAME | IN_OPTIONAL}, {"b_zero_point", TYPES_BYTE, IN_SAME_2 | IN_OPTIONAL}),
+     OUTPUTS({"Y", DTYPE_INT32}), .infer = infer_matmul_integer},
+    QLINEAR_MATMUL(10, TYPES_BYTE, TYPE(FLOAT32)),
+    QLINEAR_MATMUL(21, TYPES_BYTE | TYPES_FLOAT8, TYPES_NARROW_FLOAT),
+    {"Einsum", .since = 12, .summary = "The shape that the equation gives, as in NumPy",
+     INPUTS({"Inputs", TYPES_IEEE | TYPES_INTEGER, IN_SAME | PORT_VARIADIC}),
+     ATTRS({"equation", ATTR_STRING, .required = true}), .infer = infer_einsum},
+    DET(11, TYPES_IEEE),
+    DET(22, TYPES_FLOAT),
+    {0},
+};
+
+const struct op_family onnx_matrix_family = {"Matrix products", rows};

@@ -1,0 +1,250 @@
+#include "ops/onnx/layer/normalization.h"
+
+#include "shape/broadcast.h"
+#include "shape/reduce.h"
+
+static bool read_axis(struct op_call *call, int *axis)
+{
+    const struct tensor *x = call->inputs[0];
+    return require_axis(call->rule, x, attr_int(&call->attrs, "axis"), x->rank, axis);
+}
+
+bool infer_along_axis(struct op_call *call)
+{
+    int axis;
+    return read_axis(call, &axis) && infer_same_shape(call);
+}
+
+static bool infer_lp_normalization(struct op_call *call)
+{
+    int64_t order = attr_int(&call->attrs, "p");
+    if (order != 1 && order != 2)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "p is %L, but must be 1 or 2", order);
+    return infer_along_axis(call);
+}
+
+static bool require_batch_statistics(struct op_call *call, const struct tensor *statistics)
+{
+    const struct tensor *x = call->inputs[0];
+    if (x->rank == 1)
+        return require_shape(call->rule, statistics, DIMS(dim_of(1)));
+    if (call->opset < 9 && !attr_bool(&call->attrs, "spatial"))
+        return require_shape(call->rule, statistics, x->dims + 1, x->rank - 1);
+    return require_per_channel(call->rule, statistics, x, false);
+}
+
+static bool prepare_batch_normalization(struct op_call *call)
+{
+    if (call->opset == 14 && !require_same_dtype(call->rule, call->inputs[0], call->inputs[1]))
+        return false;
+    if ((wants_output(call, 1) || wants_output(call, 2)) && !attr_bool(&call->attrs, "training_mode"))
+        return rule_fail(call->rule, FAULT_ARITY, "the running statistics are outputs only with training_mode");
+    return true;
+}
+
+static bool infer_batch_normalization(struct op_call *call)
+{
+    if (!require_rank_between(call->rule, call->inputs[0], 1, MAX_RANK))
+        return false;
+    for (size_t i = 1; i <= 4; i++)
+        if (!require_batch_statistics(call, call->inputs[i]))
+            return false;
+    for (size_t i = 1; i < call->output_count; i++)
+        tensor_share_shape(&call->outputs[i], call->inputs[3]);
+    return infer_same_shape(call);
+}
+
+static bool normalize_channels(struct op_call *call, int least_rank, bool channels_last)
+{
+    const struct tensor *x = call->inputs[0];
+    return require_rank_between(call->rule, x, least_rank, MAX_RANK) &&
+           require_per_channel(call->rule, call->inputs[1], x, channels_last) &&
+           require_per_channel(call->rule, call->inputs[2], x, channels_last) && infer_same_shape(call);
+}
+
+static bool infer_instance_normalization(struct op_call *call)
+{
+    return normalize_channels(call, 3, false);
+}
+
+static bool read_groups(struct op_call *call, const char *name, bool channels_last, dim *groups)
+{
+    const struct tensor *x = call->inputs[0];
+    return read_count(call, name, groups) && require_rank_between(call->rule, x, 2, MAX_RANK) &&
+           require_size_multiple(call->rule, x, channels_last ? -1 : 1, *groups, "(the number of groups)");
+}
+
+bool normalize_groups(struct op_call *call, const char *name, bool channels_last)
+{
+    dim groups;
+    return normalize_channels(call, 2, channels_last) && read_groups(call, name, channels_last, &groups);
+}
+
+static bool infer_group_normalization(struct op_call *call)
+{
+    if (call->opset >= 21)
+        return normalize_groups(call, "num_groups", false);
+    dim groups;
+    return read_groups(call, "num_groups", false, &groups) && require_shape(call->rule, call->inputs[1], &groups, 1) &&
+           require_shape(call->rule, call->inputs[2], &groups, 1) && infer_same_shape(call);
+}
+
+/* The outputs after the first are statistics. */
+static bool prepare_statistics(struct op_call *call)
+{
+    for (size_t i = 1; i < call->output_count; i++)
+        if (!set_output_dtype(call, i, "stash_type", TYPES_FLOAT))
+            return false;
+    return true;
+}
+
+static bool infer_layer_normalization(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    int axis;
+    if (!read_axis(call, &axis) || !require_broadcasts_to(call->rule, call->inputs[1], x) ||
+        !require_broadcasts_to(call->rule, op_input(call, 2), x))
+        return false;
+    for (size_t i = 1; i < call->output_count; i++)
+        shape_reduce(call->rule, x, all_axes(x->rank) & ~all_axes(axis), true, &call->outputs[i]);
+    return infer_same_shape(call);
+}
+
+static bool infer_mean_variance_normalization(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct int_list axes = attr_ints(&call->attrs, "axes");
+    if (!axes.given && !require_rank_between(call->rule, x, 4, MAX_RANK))
+        return false;
+    for (size_t i = 0; i < axes.count; i++) {
+        int axis;
+        if (!require_axis(call->rule, x, axes.items[i], x->rank, &axis))
+            return false;
+    }
+    return infer_same_shape(call);
+}
+
+static bool infer_lrn(struct op_call *call)
+{
+    dim size;
+    return read_count(call, "size", &size) && require_rank_between(call->rule, call->inputs[0], 3, MAX_RANK) &&
+           infer_same_shape(call);
+}
+
+bool drop_out(struct op_call *call, size_t ratio_index)
+{
+    tensor_share_shape(&call->outputs[1], call->inputs[0]);
+    return require_scalar_inputs(call, ratio_index, ratio_index + 1) && infer_same_shape(call);
+}
+
+static bool infer_dropout(struct op_call *call)
+{
+    return drop_out(call, 1);
+}
+
+#define SAME_SHAPE "The input's shape"
+#define EPSILON ROW("epsilon", ATTR_REAL, "1e-5")
+#define STASH_TYPE ROW("stash_type", ATTR_DTYPE, "float32")
+#define CONSUMED_INPUTS ROW("consumed_inputs", ATTR_INTS, .until = 6)
+#define LAYER_NORM_ATTRS ATTRS({"axis", ATTR_INT, "-1"}, EPSILON, STASH_TYPE)
+
+#define SOFTMAX(name, version, types, default_axis)                                                                    \
+    ROW(name, .since = (version), .summary = SAME_SHAPE, INPUTS({"input", types}),                                     \
+        ATTRS({"axis", ATTR_INT, default_axis}), .infer = infer_along_axis)
+
+#define INSTANCE_NORMALIZATION(version, types)                                                                         \
+    ROW("InstanceNormalization", .since = (version), .summary = "`[N, C, *S]` keeps its shape; the others are `[C]`",  \
+        INPUTS({"input", types, PORT_SAME}, {"scale", types, IN_SAME}, {"B", types, IN_SAME}),                         \
+        ATTRS(EPSILON, CONSUMED_INPUTS), .infer = infer_instance_normalization)
+
+#define GROUP_NORMALIZATION(version, parameter_shape)                                                                  \
+    ROW("GroupNormalization", .since = (version),                                                                      \
+        .summary = "`[N, C, *S]` keeps its shape; the others are " parameter_shape,                                    \
+        INPUTS({"X", TYPES_FLOAT, PORT_SAME}, {"scale", TYPES_FLOAT, IN_SAME}, {"bias", TYPES_FLOAT, IN_SAME}),        \
+        ATTRS({"num_groups", ATTR_INT, .required = true}, EPSILON,                                                     \
+              {"stash_type", ATTR_DTYPE, "float32", .since = 21}),                                                     \
+        .infer = infer_group_normalization)
+
+#define LP_NORMALIZATION(version, types)                                                                               \
+    ROW("LpNormalization", .since = (version), .summary = SAME_SHAPE, INPUTS({"input", types}),                        \
+        ATTRS({"axis", ATTR_INT, "-1"}, {"p", ATTR_INT, "2"}), .infer = infer_lp_normalization)
+
+#define MEAN_VARIANCE_NORMALIZATION(version, types)                                                                    \
+    ROW("MeanVarianceNormalization", .since = (version), .summary = SAME_SHAPE, INPUTS({"X", types}),                  \
+        ATTRS({"axes", ATTR_INTS, "[0, 2, 3]", .since = 9}, {"across_channels", ATTR_BOOL, "0", .until = 9},           \
+              {"normalize_variance", ATTR_BOOL, "1", .until = 9}),                                                     \
+        .infer = infer_mean_variance_normalization)
+
+#define LRN(version, types)                                                                                            \
+    ROW("LRN", .since = (version), .summary = "`[N, C, *S]` keeps its shape", INPUTS({"X", types}),                    \
+        ATTRS({"size", ATTR_INT, .required = true}, {"alpha", ATTR_REAL, "0.0001"}, {"beta", ATTR_REAL, "0.75"},       \
+              {"bias", ATTR_REAL, "1"}),                                                                               \
+        .infer = infer_lrn)
+
+#define DROPOUT_ROW(version, mask_dtype)                                                                               \
+    "Dropout", .since = (version), .summary = SAME_SHAPE ", and a mask of that shape",                                 \
+               OUTPUTS({"output"}, {"mask", mask_dtype, PORT_OPTIONAL}), .infer = infer_dropout
+
+#define DROPOUT(version, types, ratio_types)                                                                           \
+    ROW(DROPOUT_ROW(version, DTYPE_BOOL),                                                                              \
+        INPUTS({"data", types}, {"ratio", ratio_types, IN_OPTIONAL}, {"training_mode", TYPE(BOOL), IN_OPTIONAL}),      \
+        ATTRS({"seed", ATTR_INT}))
+
+static const struct op_def rows[] = {
+    SOFTMAX("Softmax", 1, TYPES_IEEE, "1"),
+    SOFTMAX("Softmax", 13, TYPES_FLOAT, "-1"),
+    SOFTMAX("LogSoftmax", 1, TYPES_IEEE, "1"),
+    SOFTMAX("LogSoftmax", 13, TYPES_FLOAT, "-1"),
+    SOFTMAX("Hardmax", 1, TYPES_IEEE, "1"),
+    SOFTMAX("Hardmax", 13, TYPES_FLOAT, "-1"),
+    {"BatchNormalization", .since = 1, .summary = "`[N, C, *S]` keeps its shape; the others are `[C]`",
+     INPUTS({"X", TYPES_IEEE, PORT_SAME}, {"scale", TYPES_IEEE, IN_SAME}, {"B", TYPES_IEEE, IN_SAME},
+            {"mean", TYPES_IEEE, IN_SAME}, {"var", TYPES_IEEE, IN_SAME}),
+     OUTPUTS({"Y"}, {"mean", .flags = PORT_OPTIONAL}, {"var", .flags = PORT_OPTIONAL},
+             {"saved_mean", .flags = PORT_OPTIONAL}, {"saved_var", .flags = PORT_OPTIONAL}),
+     ATTRS(EPSILON, {"momentum", ATTR_REAL, "0.9"}, {"spatial", ATTR_BOOL, "1", .until = 9},
+           {"is_test", ATTR_BOOL, "0", .until = 7}, CONSUMED_INPUTS),
+     .infer = infer_batch_normalization},
+    {"BatchNormalization", .since = 14, .summary = "`[N, C, *S]` keeps its shape; the others are `[C]`",
+     INPUTS({"X", TYPES_FLOAT}, {"scale", TYPES_FLOAT, IN_SAME}, {"B", TYPES_FLOAT, IN_SAME},
+            {"input_mean", TYPES_FLOAT, IN_SAME_2}, {"input_var", TYPES_FLOAT, IN_SAME_2}),
+     OUTPUTS({"Y"}, {"running_mean", .flags = PORT_OPTIONAL, .like = 3},
+             {"running_var", .flags = PORT_OPTIONAL, .like = 3}),
+     ATTRS(EPSILON, {"momentum", ATTR_REAL, "0.9"}, {"training_mode", ATTR_BOOL, "0"}),
+     .prepare = prepare_batch_normalization, .infer = infer_batch_normalization},
+    INSTANCE_NORMALIZATION(1, TYPES_IEEE),
+    INSTANCE_NORMALIZATION(22, TYPES_FLOAT),
+    GROUP_NORMALIZATION(18, "`[num_groups]`"),
+    GROUP_NORMALIZATION(21, "`[C]`"),
+    {"LayerNormalization", .since = 1,
+     .summary = SAME_SHAPE "; the statistics have 1s from axis on. Before opset 17 it is ONNX Runtime's",
+     INPUTS({"X", TYPES_FLOAT}, {"Scale", TYPES_FLOAT, IN_SAME}, {"B", TYPES_FLOAT, IN_SAME | IN_OPTIONAL}),
+     OUTPUTS({"Y", .like = 1}, {"Mean", DTYPE_FLOAT32, PORT_OPTIONAL}, {"InvStdDev", DTYPE_FLOAT32, PORT_OPTIONAL}),
+     LAYER_NORM_ATTRS, .prepare = prepare_statistics, .infer = infer_layer_normalization},
+    {"LayerNormalization", .since = 17, .summary = SAME_SHAPE "; the statistics have 1s from axis on",
+     INPUTS({"X", TYPES_FLOAT, PORT_SAME}, {"Scale", TYPES_FLOAT, IN_SAME}, {"B", TYPES_FLOAT, IN_SAME | IN_OPTIONAL}),
+     OUTPUTS({"Y"}, {"Mean", DTYPE_FLOAT32, PORT_OPTIONAL}, {"InvStdDev", DTYPE_FLOAT32, PORT_OPTIONAL}),
+     LAYER_NORM_ATTRS, .prepare = prepare_statistics, .infer = infer_layer_normalization},
+    {"RMSNormalization", .since = 23, .summary = SAME_SHAPE ", in the dtype of scale",
+     INPUTS({"X", TYPES_FLOAT}, {"scale", TYPES_FLOAT, IN_FREE}), OUTPUTS({"Y", .like = 1}), LAYER_NORM_ATTRS,
+     .infer = infer_layer_normalization},
+    {"SimplifiedLayerNormalization", .since = 1, .summary = "ONNX Runtime's form of `RMSNormalization`",
+     INPUTS({"X", TYPES_FLOAT}, {"scale", TYPES_FLOAT, IN_FREE}),
+     OUTPUTS({"Y", .like = 1}, {"inv_std_var", DTYPE_FLOAT32, PORT_OPTIONAL}), LAYER_NORM_ATTRS,
+     .prepare = prepare_statistics, .infer = infer_layer_normalization},
+    LP_NORMALIZATION(1, TYPES_IEEE),
+    LP_NORMALIZATION(22, TYPES_FLOAT),
+    MEAN_VARIANCE_NORMALIZATION(1, TYPES_IEEE),
+    MEAN_VARIANCE_NORMALIZATION(13, TYPES_FLOAT),
+    LRN(1, TYPES_IEEE),
+    LRN(13, TYPES_FLOAT),
+    {DROPOUT_ROW(1, DTYPE_UNKNOWN), INPUTS({"data", TYPES_IEEE}),
+     ATTRS({"ratio", ATTR_REAL, "0.5"}, {"is_test", ATTR_BOOL, "0", .until = 7}, CONSUMED_INPUTS)},
+    {DROPOUT_ROW(10, DTYPE_BOOL), INPUTS({"data", TYPES_IEEE}), ATTRS({"ratio", ATTR_REAL, "0.5"})},
+    DROPOUT(12, TYPES_IEEE, TYPES_IEEE),
+    DROPOUT(13, TYPES_FLOAT, TYPES_IEEE),
+    DROPOUT(22, TYPES_FLOAT | TYPES_FLOAT8, TYPES_FLOAT | TYPES_FLOAT8),
+    {0},
+};
+
+const struct op_family onnx_normalization_family = {"Normalisation and dropout", rows};

@@ -1,0 +1,129 @@
+#include "ops/onnx/layer/reduction.h"
+
+#include "shape/arithmetic.h"
+#include "shape/reduce.h"
+
+/* A repeated axis counts once, as it does for the runtime. */
+static bool reduce(struct op_call *call, struct int_list axes)
+{
+    const struct tensor *x = call->inputs[0];
+    bool keeps_dims = attr_bool(&call->attrs, "keepdims");
+    bool reduces_all = axes.count == 0 && !attr_bool(&call->attrs, "noop_with_empty_axes");
+    if (x->rank == RANK_UNKNOWN) {
+        if (reduces_all && !keeps_dims)
+            tensor_new_shape(call->arena, call->outputs, 0);
+        return true;
+    }
+    uint64_t mask = reduces_all ? all_axes(x->rank) : 0;
+    for (size_t i = 0; i < axes.count; i++) {
+        int axis;
+        if (!require_axis(call->rule, x, axes.items[i], x->rank, &axis))
+            return false;
+        mask |= (uint64_t)1 << axis;
+    }
+    shape_reduce(call->rule, x, mask, keeps_dims, call->outputs);
+    if (call->def->variant != ARITH_NONE && x->contents != CONTENTS_NONE)
+        contents_reduce(call->rule, (enum arithmetic)call->def->variant, x, mask, call->outputs);
+    return true;
+}
+
+bool infer_reduce_by_attribute(struct op_call *call)
+{
+    return reduce(call, attr_ints(&call->attrs, "axes"));
+}
+
+/* The axes come from data. Several may repeat one, so only a lone axis tells how many are dropped. */
+static bool reduce_unknown_axes(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0], *axes = call->inputs[1];
+    bool keeps_dims = attr_bool(&call->attrs, "keepdims");
+    op_warn_unchecked(call, "the values of %N are not known", axes);
+    if (x->rank == RANK_UNKNOWN)
+        return true;
+    bool is_lone = axes->rank != RANK_UNKNOWN && dim_is(tensor_element_count(call->scope, axes), 1);
+    if (is_lone && !require_rank_between(call->rule, x, 1, MAX_RANK))
+        return false;
+    if (is_lone && x->rank == 1)
+        shape_reduce(call->rule, x, 1, keeps_dims, call->outputs);
+    else if (keeps_dims || is_lone) {
+        int rank = x->rank - !keeps_dims;
+        dim *dims = tensor_new_shape(call->arena, call->outputs, rank);
+        for (int axis = 0; axis < rank; axis++) {
+            dim otherwise = keeps_dims ? dim_of(1) : x->dims[axis + 1];
+            dims[axis] = dim_same(x->dims[axis], otherwise) ? otherwise : dim_unknown();
+        }
+    }
+    return true;
+}
+
+static bool infer_reduce_by_input(struct op_call *call)
+{
+    struct int_list axes = {0};
+    if (op_input(call, 1) && !require_rank_between(call->rule, call->inputs[1], 0, 1))
+        return false;
+    return op_input_ints(call, 1, &axes) ? reduce(call, axes) : reduce_unknown_axes(call);
+}
+
+static bool infer_arg_extreme(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    int axis;
+    if (!require_axis(call->rule, x, attr_int(&call->attrs, "axis"), x->rank, &axis) ||
+        !require_reduced_not_empty(call->rule, x, (uint64_t)1 << axis))
+        return false;
+    shape_reduce(call->rule, x, (uint64_t)1 << axis, attr_bool(&call->attrs, "keepdims"), call->outputs);
+    return true;
+}
+
+#define REDUCE_SUMMARY "The axes become 1, or are dropped without keepdims"
+#define TYPES_REDUCED_1 (TYPES_IEEE | TYPES_WIDE_INTEGER)
+#define TYPES_REDUCED (TYPES_FLOAT | TYPES_WIDE_INTEGER)
+
+#define BY_ATTRIBUTE(name, version, types, arithmetic)                                                                 \
+    ROW(name, .since = (version), .variant = (arithmetic), .summary = REDUCE_SUMMARY,                                  \
+        INPUTS({"data", types, IN_FREE}), ATTRS({"axes", ATTR_INTS, "all"}, {"keepdims", ATTR_BOOL, "1"}),             \
+        .infer = infer_reduce_by_attribute)
+
+#define BY_INPUT(name, version, types, arithmetic)                                                                     \
+    ROW(name, .since = (version), .variant = (arithmetic), .summary = REDUCE_SUMMARY,                                  \
+        INPUTS({"data", types, IN_FREE}, {"axes", TYPE(INT64), IN_OPTIONAL}),                                          \
+        ATTRS({"keepdims", ATTR_BOOL, "1"}, {"noop_with_empty_axes", ATTR_BOOL, "0"}), .infer = infer_reduce_by_input)
+
+#define REDUCE(name, arithmetic)                                                                                       \
+    BY_ATTRIBUTE(name, 1, TYPES_REDUCED_1, arithmetic), BY_ATTRIBUTE(name, 13, TYPES_REDUCED, arithmetic),             \
+        BY_INPUT(name, 18, TYPES_REDUCED, arithmetic)
+
+#define REDUCE_EXTREME(name, arithmetic)                                                                               \
+    BY_ATTRIBUTE(name, 1, TYPES_REDUCED_1, arithmetic),                                                                \
+        BY_ATTRIBUTE(name, 12, TYPES_REDUCED_1 | TYPES_BYTE, arithmetic),                                              \
+        BY_ATTRIBUTE(name, 13, TYPES_REDUCED | TYPES_BYTE, arithmetic),                                                \
+        BY_INPUT(name, 18, TYPES_REDUCED | TYPES_BYTE, arithmetic),                                                    \
+        BY_INPUT(name, 20, TYPES_REDUCED | TYPES_BYTE | TYPE(BOOL), arithmetic)
+
+#define ARG_EXTREME(name, version, types)                                                                              \
+    ROW(name, .since = (version), .summary = "The axis becomes 1, or is dropped without keepdims",                     \
+        INPUTS({"data", types}), OUTPUTS({"reduced", DTYPE_INT64}),                                                    \
+        ATTRS({"axis", ATTR_INT, "0"}, {"keepdims", ATTR_BOOL, "1"},                                                   \
+              {"select_last_index", ATTR_BOOL, "0", .since = 12}),                                                     \
+        .infer = infer_arg_extreme)
+
+static const struct op_def rows[] = {
+    BY_ATTRIBUTE("ReduceSum", 1, TYPES_REDUCED_1, ARITH_ADD),
+    BY_INPUT("ReduceSum", 13, TYPES_REDUCED, ARITH_ADD),
+    REDUCE("ReduceProd", ARITH_MUL),
+    REDUCE_EXTREME("ReduceMax", ARITH_MAX),
+    REDUCE_EXTREME("ReduceMin", ARITH_MIN),
+    REDUCE("ReduceMean", ARITH_NONE),
+    REDUCE("ReduceL1", ARITH_NONE),
+    REDUCE("ReduceL2", ARITH_NONE),
+    REDUCE("ReduceLogSum", ARITH_NONE),
+    REDUCE("ReduceLogSumExp", ARITH_NONE),
+    REDUCE("ReduceSumSquare", ARITH_NONE),
+    ARG_EXTREME("ArgMax", 1, TYPES_IEEE | TYPES_INTEGER),
+    ARG_EXTREME("ArgMax", 13, TYPES_NUMBER),
+    ARG_EXTREME("ArgMin", 1, TYPES_IEEE | TYPES_INTEGER),
+    ARG_EXTREME("ArgMin", 13, TYPES_NUMBER),
+    {0},
+};
+
+const struct op_family onnx_reduction_family = {"Reductions", rows};

@@ -1,0 +1,136 @@
+#include "ops/onnx/layer/sampling.h"
+
+#include "shape/window.h"
+
+bool crop_regions(struct op_call *call, int columns, dim height, dim width)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *x = call->inputs[0], *regions = call->inputs[1];
+    assume_rank(rule, &x, 4);
+    if (!require_image_rank(rule, x, 2) || !take_rank(rule, &regions, 2) ||
+        !require_size(rule, regions, 1, dim_of(columns), "(the numbers that give a region)") ||
+        !require_vector_along(rule, op_input(call, 2), regions, 0))
+        return false;
+    tensor_set_shape(call->arena, call->outputs, DIMS(regions->dims[0], x->dims[1], height, width));
+    return true;
+}
+
+static bool infer_roi_align(struct op_call *call)
+{
+    dim height, width;
+    return read_count(call, "output_height", &height) && read_count(call, "output_width", &width) &&
+           crop_regions(call, 4, height, width);
+}
+
+static bool infer_max_roi_pool(struct op_call *call)
+{
+    struct int_list shape = attr_ints(&call->attrs, "pooled_shape");
+    if (shape.count != 2 || shape.items[0] < 1 || shape.items[1] < 1)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "pooled_shape must be a height and a width, each at least 1");
+    return crop_regions(call, 5, dim_of(shape.items[0]), dim_of(shape.items[1]));
+}
+
+bool infer_grid_sample(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *x = call->inputs[0], *grid = call->inputs[1];
+    int rank = call->def->since < 20 ? 4 : x->rank != RANK_UNKNOWN ? x->rank : grid->rank;
+    if (rank == RANK_UNKNOWN)
+        return true;
+    if (!take_rank(rule, &x, rank) || !require_rank_between(rule, x, 3, MAX_RANK) || !take_rank(rule, &grid, rank) ||
+        !require_same_size(rule, x, 0, grid, 0) ||
+        !require_size(rule, grid, -1, dim_of(rank - 2), "(a coordinate for each spatial axis)"))
+        return false;
+    dim *dims = tensor_new_shape(call->arena, call->outputs, rank);
+    dims[0] = dim_is_unknown(x->dims[0]) ? grid->dims[0] : x->dims[0];
+    dims[1] = x->dims[1];
+    memcpy(dims + 2, grid->dims + 1, (size_t)(rank - 2) * sizeof(dim));
+    return true;
+}
+
+static bool infer_affine_grid(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *theta = call->inputs[0], *size = call->inputs[1];
+    if (!take_rank(rule, &theta, 3) || !take_rank(rule, &size, 1))
+        return false;
+    int64_t rank;
+    if (!dim_known(call->scope, size->dims[0], &rank) &&
+        !dim_known(call->scope, dim_add_int(call->scope, theta->dims[1], 2), &rank))
+        return true;
+    if (rank != 4 && rank != 5)
+        return rule_fail(rule, FAULT_SIZE, "%T and %T must describe an image of 2 or 3 spatial axes", theta, size);
+    const dim *image;
+    if (!read_sizes(call, 1, (int)rank, &image) ||
+        !require_shape(rule, theta, DIMS(image[0], dim_of(rank - 2), dim_of(rank - 1))))
+        return false;
+    dim *dims = tensor_new_shape(call->arena, call->outputs, rank);
+    dims[0] = dim_is_unknown(theta->dims[0]) ? image[0] : theta->dims[0];
+    memcpy(dims + 1, image + 2, (size_t)(rank - 2) * sizeof(dim));
+    dims[rank - 1] = dim_of(rank - 2);
+    return true;
+}
+
+static bool infer_non_max_suppression(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    struct dim_scope *scope = call->scope;
+    const struct tensor *boxes = call->inputs[0], *scores = call->inputs[1], *limit = op_input(call, 2);
+    if (!take_rank(rule, &boxes, 3) || !take_rank(rule, &scores, 3) ||
+        !require_size(rule, boxes, 2, dim_of(4), "(the numbers that give a box)") ||
+        !require_same_size(rule, boxes, 0, scores, 0) || !require_same_size(rule, boxes, 1, scores, 2) ||
+        !require_scalar_inputs(call, 2, 4))
+        return false;
+    /* The count depends on the data, but has a bound. Without a limit, nothing is selected. */
+    int64_t per_class = limit ? dim_range(scope, scores->dims[2]).high : 0, most;
+    if (limit && tensor_ints(limit) && limit->value_count == 1) {
+        int64_t allowed = dim_range(scope, limit->ints[0]).high;
+        per_class = allowed < 0 ? 0 : allowed < per_class ? allowed : per_class;
+    }
+    if (__builtin_mul_overflow(per_class, dim_range(scope, scores->dims[0]).high, &most) ||
+        __builtin_mul_overflow(most, dim_range(scope, scores->dims[1]).high, &most))
+        most = INT64_MAX;
+    dim count = most == 0 ? dim_of(0) : dim_generate_between(scope, 0, most);
+    tensor_set_shape(call->arena, call->outputs, DIMS(count, dim_of(3)));
+    return true;
+}
+
+#define ROI_ALIGN(version, types)                                                                                      \
+    ROW("RoiAlign", .since = (version),                                                                                \
+        .summary = "`[N, C, H, W]` and regions `[R, 4]` give `[R, C, output_height, output_width]`",                   \
+        INPUTS({"X", types, IN_SAME}, {"rois", types, IN_SAME}, {"batch_indices", TYPE(INT64), IN_FREE}),              \
+        ATTRS({"output_height", ATTR_INT, "1"}, {"output_width", ATTR_INT, "1"},                                       \
+              {"mode", ATTR_STRING, "avg", .choices = "avg|max"}, {"sampling_ratio", ATTR_INT, "0"},                   \
+              {"spatial_scale", ATTR_REAL, "1"},                                                                       \
+              {"coordinate_transformation_mode", ATTR_STRING, "half_pixel", .since = 16,                               \
+               .choices = "half_pixel|output_half_pixel"}),                                                            \
+        .infer = infer_roi_align)
+
+#define MAX_ROI_POOL(version, types)                                                                                   \
+    ROW("MaxRoiPool", .since = (version),                                                                              \
+        .summary = "`[N, C, H, W]` and regions `[R, 5]` give `[R, C, *pooled_shape]`",                                 \
+        INPUTS({"X", types, IN_SAME}, {"rois", types, IN_SAME}),                                                       \
+        ATTRS({"pooled_shape", ATTR_INTS, .required = true}, {"spatial_scale", ATTR_REAL, "1"}),                       \
+        .infer = infer_max_roi_pool)
+
+static const struct op_def rows[] = {
+    ROI_ALIGN(10, TYPES_IEEE),
+    ROI_ALIGN(22, TYPES_FLOAT),
+    MAX_ROI_POOL(1, TYPES_IEEE),
+    MAX_ROI_POOL(22, TYPES_FLOAT),
+    GRID_SAMPLE(16, TYPES_IEEE, "bilinear", "bilinear|nearest|bicubic"),
+    GRID_SAMPLE(20, TYPES_IEEE, "linear", "linear|nearest|cubic"),
+    GRID_SAMPLE(22, TYPES_FLOAT, "linear", "linear|nearest|cubic"),
+    {"AffineGrid", .since = 20, .summary = "For the size `[N, C, *S]`, a grid `[N, *S, spatial axes]`",
+     INPUTS({"theta", TYPES_FLOAT, IN_FREE}, {"size", TYPE(INT64), IN_FREE}), ATTRS({"align_corners", ATTR_BOOL, "0"}),
+     .infer = infer_affine_grid},
+    {"NonMaxSuppression", .since = 10, .summary = "`[selected, 3]`, where the count is a generated symbol",
+     INPUTS({"boxes", TYPE(FLOAT32), IN_FREE}, {"scores", TYPE(FLOAT32), IN_FREE},
+            {"max_output_boxes_per_class", TYPE(INT64), IN_OPTIONAL}, {"iou_threshold", TYPE(FLOAT32), IN_OPTIONAL},
+            {"score_threshold", TYPE(FLOAT32), IN_OPTIONAL}),
+     OUTPUTS({"selected_indices", DTYPE_INT64}), ATTRS({"center_point_box", ATTR_BOOL, "0"}),
+     .infer = infer_non_max_suppression},
+    {0},
+};
+
+const struct op_family onnx_sampling_family = {"Regions and grids", rows};

@@ -1,0 +1,20 @@
+/* Ops that read an image at given places. */
+#ifndef SHAPED_OPS_ONNX_LAYER_SAMPLING_H
+#define SHAPED_OPS_ONNX_LAYER_SAMPLING_H
+
+#include "ops/onnx/layer/layer.h"
+
+#define GRID_SAMPLE(version, grid_types, default_mode, modes)                                                          \
+    ROW("GridSample", .since = (version),                                                                              \
+        .summary = "`[N, C, *S]` and a grid `[N, *G, spatial axes]` give `[N, C, *G]`",                                \
+        INPUTS({"X", 0, IN_FREE}, {"grid", grid_types, IN_FREE}),                                                      \
+        ATTRS({"mode", ATTR_STRING, default_mode, .choices = (modes)}, {"align_corners", ATTR_BOOL, "0"},              \
+              {"padding_mode", ATTR_STRING, "zeros", .choices = "zeros|border|reflection"}),                           \
+        .infer = infer_grid_sample)
+
+bool infer_grid_sample(struct op_call *call);
+
+/* An image, regions of `columns` numbers each, and perhaps their batch indices give `[regions, C, height, width]`. */
+bool crop_regions(struct op_call *call, int columns, dim height, dim width);
+
+#endif

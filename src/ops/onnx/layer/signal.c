@@ -1,0 +1,147 @@
+#include "ops/onnx/layer/layer.h"
+#include "shape/window.h"
+
+/* The last axis holds a real number, or the two parts of a complex one. */
+static bool require_components(struct rule *rule, const struct tensor *x)
+{
+    dim components = tensor_dim(x, -1);
+    if (dim_require_at_most(rule->scope, dim_of(1), components) &&
+        dim_require_at_most(rule->scope, components, dim_of(2)))
+        return true;
+    rule_record_fault(rule, FAULT_DIM, "axis %d of %T is %D, but must be 1 for a real signal or 2 for a complex one",
+                      x->rank - 1, x, components);
+    rule_suspect(rule, x, x->rank - 1);
+    return rule_hint(rule, "if %N is real, add a last axis of size 1", x);
+}
+
+static dim onesided_bins(struct dim_scope *scope, dim length)
+{
+    return dim_add_int(scope, dim_div(scope, length, dim_of(2)), 1);
+}
+
+/* -1 if it comes from data. */
+static bool read_dft_axis(struct op_call *call, int *axis)
+{
+    const struct tensor *x = call->inputs[0];
+    int64_t given = call->opset < 20 ? attr_int(&call->attrs, "axis") : -2;
+    struct int_list list;
+    *axis = -1;
+    if (!require_scalar_inputs(call, 2, 2))
+        return false;
+    bool is_known = op_input_ints(call, 2, &list);
+    if (!is_known && x->rank > 2)
+        return true;
+    if (is_known && list.count == 1)
+        given = list.items[0];
+    if (!require_axis(call->rule, x, given, x->rank, axis))
+        return false;
+    return *axis < x->rank - 1 || rule_fail(call->rule, FAULT_ATTRIBUTE,
+                                            "axis %L is the last of %T, which holds the parts of a number", given, x);
+}
+
+static bool infer_dft(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *x = call->inputs[0];
+    bool onesided = attr_bool(&call->attrs, "onesided"), to_real = onesided && attr_bool(&call->attrs, "inverse");
+    int axis;
+    dim length;
+    if (!require_rank_between(rule, x, 2, MAX_RANK) || !require_components(rule, x) || !read_dft_axis(call, &axis) ||
+        !read_scalar(call, 1, &length) ||
+        (to_real && !require_size(rule, x, -1, dim_of(2), "(a one-sided spectrum is complex)")))
+        return false;
+    dim *dims = tensor_new_shape(call->arena, call->outputs, x->rank);
+    bool may_resize_any = axis < 0 && (onesided || op_input(call, 1));
+    for (int i = 0; i < x->rank; i++)
+        dims[i] = may_resize_any ? dim_unknown() : x->dims[i];
+    dims[x->rank - 1] = dim_of(to_real ? 1 : 2);
+    if (axis < 0)
+        return true;
+    if (!op_input(call, 1))
+        length = to_real ? dim_mul_int(call->scope, dim_add_int(call->scope, x->dims[axis], -1), 2) : x->dims[axis];
+    dims[axis] = onesided && !to_real ? onesided_bins(call->scope, length) : length;
+    return require_at_least(rule, length, 1, "the length of the transform");
+}
+
+/* PyTorch exports a real signal without its last axis, and the runtime takes that. */
+static bool infer_stft(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *signal = call->inputs[0], *window = op_input(call, 2);
+    struct window_axis frame = {.dilation = dim_of(1)};
+    assume_rank(rule, &signal, 3);
+    if (!require_rank_between(rule, signal, 2, 3) || (signal->rank == 3 && !require_components(rule, signal)) ||
+        !read_scalar(call, 1, &frame.stride) || !take_rank(rule, &window, 1) || !read_scalar(call, 3, &frame.kernel))
+        return false;
+    if (window) {
+        if (!require_size(rule, window, 0, frame.kernel, "(frame_length)"))
+            return false;
+        if (!dim_is_unknown(window->dims[0]))
+            frame.kernel = window->dims[0];
+    } else if (!op_input(call, 3)) {
+        return rule_fail(rule, FAULT_ARITY, "window or frame_length is needed");
+    }
+    dim frames;
+    if (!require_at_least(rule, frame.stride, 1, "frame_step") ||
+        !require_at_least(rule, frame.kernel, 1, "frame_length") ||
+        !count_windows(rule, signal, 1, &(struct window){1, &frame}, &frame, &frames))
+        return false;
+    dim bins = attr_bool(&call->attrs, "onesided") ? onesided_bins(call->scope, frame.kernel) : frame.kernel;
+    tensor_set_shape(call->arena, call->outputs, DIMS(signal->dims[0], frames, bins, dim_of(2)));
+    return true;
+}
+
+static bool prepare_output_datatype(struct op_call *call)
+{
+    return set_output_dtype(call, 0, "output_datatype", TYPES_NUMBER);
+}
+
+static bool infer_cosine_window(struct op_call *call)
+{
+    dim size;
+    if (!read_scalar(call, 0, &size) || !require_at_least(call->rule, size, 0, "the size"))
+        return false;
+    tensor_set_shape(call->arena, call->outputs, &size, 1);
+    return true;
+}
+
+static bool infer_mel_weight_matrix(struct op_call *call)
+{
+    dim bins, length;
+    if (!read_scalar(call, 0, &bins) || !read_scalar(call, 1, &length) || !require_scalar_inputs(call, 2, 4) ||
+        !require_at_least(call->rule, bins, 1, "num_mel_bins") ||
+        !require_at_least(call->rule, length, 1, "dft_length"))
+        return false;
+    tensor_set_shape(call->arena, call->outputs, DIMS(onesided_bins(call->scope, length), bins));
+    return true;
+}
+
+#define COSINE_WINDOW(name)                                                                                            \
+    ROW(name, .since = 17, .summary = "`[size]`", INPUTS({"size", TYPES_INDEX, IN_FREE}),                              \
+        ATTRS({"output_datatype", ATTR_DTYPE, "float32"}, {"periodic", ATTR_BOOL, "1"}),                               \
+        .prepare = prepare_output_datatype, .infer = infer_cosine_window)
+
+static const struct op_def rows[] = {
+    {"DFT", .since = 17,
+     .summary = "The axis becomes dft_length, or its one-sided half, and the last axis 2; 1 for a one-sided inverse",
+     INPUTS({"input", TYPES_FLOAT}, {"dft_length", TYPES_INDEX, IN_OPTIONAL},
+            {"axis", TYPE(INT64), IN_OPTIONAL, .since = 20}),
+     ATTRS({"axis", ATTR_INT, "1", .until = 20}, {"inverse", ATTR_BOOL, "0"}, {"onesided", ATTR_BOOL, "0"}),
+     .infer = infer_dft},
+    {"STFT", .since = 17, .summary = "`[N, samples, 1 or 2]` gives `[N, frames, bins, 2]`",
+     INPUTS({"signal", TYPES_FLOAT, IN_SAME}, {"frame_step", TYPES_INDEX, IN_SAME_2},
+            {"window", TYPES_FLOAT, IN_SAME | IN_OPTIONAL}, {"frame_length", TYPES_INDEX, IN_SAME_2 | IN_OPTIONAL}),
+     ATTRS({"onesided", ATTR_BOOL, "1"}), .infer = infer_stft},
+    COSINE_WINDOW("HannWindow"),
+    COSINE_WINDOW("HammingWindow"),
+    COSINE_WINDOW("BlackmanWindow"),
+    {"MelWeightMatrix", .since = 17, .summary = "`[dft_length // 2 + 1, num_mel_bins]`",
+     INPUTS({"num_mel_bins", TYPES_INDEX, IN_SAME}, {"dft_length", TYPES_INDEX, IN_SAME},
+            {"sample_rate", TYPES_INDEX, IN_SAME}, {"lower_edge_hertz", TYPES_FLOAT, IN_SAME_2},
+            {"upper_edge_hertz", TYPES_FLOAT, IN_SAME_2}),
+     ATTRS({"output_datatype", ATTR_DTYPE, "float32"}), .prepare = prepare_output_datatype,
+     .infer = infer_mel_weight_matrix},
+    {0},
+};
+
+const struct op_family onnx_signal_family = {"Signals", rows};

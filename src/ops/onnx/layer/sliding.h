@@ -1,0 +1,42 @@
+/* Convolutions and pools with ONNX's attributes. */
+#ifndef SHAPED_OPS_ONNX_LAYER_SLIDING_H
+#define SHAPED_OPS_ONNX_LAYER_SLIDING_H
+
+#include "ops/onnx/layer/layer.h"
+#include "shape/window.h"
+
+enum auto_pad { AUTO_PAD_NOTSET, AUTO_PAD_VALID, AUTO_PAD_SAME_UPPER, AUTO_PAD_SAME_LOWER };
+
+#define AUTO_PAD_ATTR ROW("auto_pad", ATTR_STRING, "NOTSET", .choices = "NOTSET|VALID|SAME_UPPER|SAME_LOWER")
+#define STEP_ATTRS ROW("strides", ATTR_INTS, "1s"), ROW("pads", ATTR_INTS, "0s")
+#define FILTER_ATTRS                                                                                                   \
+    ROW("kernel_shape", ATTR_INTS, "the weights'"), STEP_ATTRS, ROW("dilations", ATTR_INTS, "1s"),                     \
+        ROW("group", ATTR_INT, "1")
+#define CONVOLUTION_ATTRS FILTER_ATTRS, AUTO_PAD_ATTR
+#define POOL_ATTRS ROW("kernel_shape", ATTR_INTS, .required = true), STEP_ATTRS, AUTO_PAD_ATTR
+#define QLINEAR_CONV_INPUTS                                                                                            \
+    INPUTS({"x", TYPES_BYTE, IN_SAME}, {"x_scale", TYPE(FLOAT32), IN_FREE}, {"x_zero_point", TYPES_BYTE, IN_SAME},     \
+           {"w", TYPES_BYTE, IN_SAME_2}, {"w_scale", TYPE(FLOAT32), IN_FREE}, {"w_zero_point", TYPES_BYTE, IN_SAME_2}, \
+           {"y_scale", TYPE(FLOAT32), IN_FREE}, {"y_zero_point", TYPES_BYTE, IN_FREE},                                 \
+           {"B", TYPE(INT32), IN_OPTIONAL})
+
+/* The `variant` of a row. Without these, an attribute `channels_last` decides. */
+enum {
+    IMAGE_CHANNELS_LAST = 1,
+    WEIGHTS_CHANNELS_LAST = 2,
+};
+
+bool has_channels_last(const struct op_call *call);
+
+/* Reads the window of an op with `rank` spatial axes; `kernel` serves where there is no kernel_shape. Returns the axes,
+ * which the caller may adjust, or NULL on a fault. */
+struct window_axis *read_window(struct op_call *call, int rank, const dim *kernel, struct window *window);
+
+/* Conv: X, W and an optional bias. */
+bool infer_conv(struct op_call *call);
+bool infer_qlinear_conv(struct op_call *call);
+/* These read only the first input. */
+bool infer_pool(struct op_call *call);
+bool infer_global_pool(struct op_call *call);
+
+#endif
