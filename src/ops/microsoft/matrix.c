@@ -1,0 +1,271 @@
+#include "ops/onnx/layer/matrix.h"
+
+#include "ops/microsoft/microsoft.h"
+#include "shape/arrange.h"
+
+/* Moves the first axis, which holds a matrix's rows, behind the batch axes. */
+static bool transpose_batch(struct op_call *call, const char *name, const struct tensor **x, struct tensor *moved)
+{
+    if (!attr_bool(&call->attrs, name))
+        return true;
+    if (!require_rank_between(call->rule, *x, 3, MAX_RANK) ||
+        !require_same_rank(call->rule, call->inputs[0], call->inputs[1]))
+        return false;
+    int rank = (*x)->rank;
+    int64_t axes[MAX_RANK];
+    for (int axis = 0; axis < rank - 2; axis++)
+        axes[axis] = axis + 1;
+    axes[rank - 2] = 0;
+    axes[rank - 1] = rank - 1;
+    *moved = (struct tensor){.name = rule_format(call->rule, "%N after %s", *x, name), .slot = SLOT_NONE};
+    if (!shape_transpose(call->rule, *x, axes, (size_t)rank, moved))
+        return false;
+    *x = moved;
+    return true;
+}
+
+static bool infer_fused_matmul(struct op_call *call)
+{
+    const struct tensor *a = call->inputs[0], *b = call->inputs[1];
+    struct tensor moved_a, moved_b;
+    return transpose_batch(call, "transBatchA", &a, &moved_a) && transpose_batch(call, "transBatchB", &b, &moved_b) &&
+           shape_matmul(call->rule, a, b, read_transposes(call), call->outputs);
+}
+
+/* The first two inputs are multiplied, and the input at `index` is a bias. */
+static bool multiply_with_bias(struct op_call *call, size_t index)
+{
+    const struct tensor *b = call->inputs[1];
+    return infer_matmul(call) &&
+           require_element_count(call->rule, op_input(call, index), b->rank < 2 ? dim_of(1) : tensor_dim(b, -1));
+}
+
+static bool infer_gemm_fast_gelu(struct op_call *call)
+{
+    return multiply_with_bias(call, 2);
+}
+
+static bool infer_dynamic_quantize_matmul(struct op_call *call)
+{
+    return multiply_with_bias(call, 4) && require_operand_scale(call->rule, call->inputs[2], call->inputs[1], -1) &&
+           require_operand_scale(call->rule, op_input(call, 3), call->inputs[1], -1);
+}
+
+/* The optimiser may write the two scales in either order, so only the zero points are checked. */
+static bool infer_matmul_integer_to_float(struct op_call *call)
+{
+    return multiply_with_bias(call, 6) && require_operand_scale(call->rule, op_input(call, 4), call->inputs[0], -2) &&
+           require_operand_scale(call->rule, op_input(call, 5), call->inputs[1], -1);
+}
+
+static bool prepare_matmul_integer16(struct op_call *call)
+{
+    if (call->inputs[0]->dtype == DTYPE_UINT16 && call->inputs[1]->dtype == DTYPE_UINT16)
+        call->outputs->dtype = DTYPE_UINT32;
+    return true;
+}
+
+static bool prepare_quantized_gemm(struct op_call *call)
+{
+    if (op_input(call, 8))
+        call->outputs->dtype = call->inputs[8]->dtype;
+    return true;
+}
+
+static bool infer_quantized_gemm(struct op_call *call)
+{
+    return multiply_and_add(call, call->inputs[0], call->inputs[3], op_input(call, 6)) &&
+           require_scalar_inputs(call, 1, 2) && require_scale(call->rule, call->inputs[4], call->outputs->dims[1]) &&
+           require_scale(call->rule, call->inputs[5], call->outputs->dims[1]) && require_scalar_inputs(call, 7, 8);
+}
+
+static bool prepare_gemm_float8(struct op_call *call)
+{
+    return set_output_dtype(call, 0, "dtype", TYPES_NARROW_FLOAT | TYPES_FLOAT8);
+}
+
+/* A `[..., depth]` by packed weights that stand for `[depth, units]`. */
+static bool multiply_by_packed(struct op_call *call, dim depth, dim units)
+{
+    const struct tensor *a = call->inputs[0];
+    if (!require_rank_between(call->rule, a, 1, MAX_RANK) ||
+        !require_size(call->rule, a, -1, depth, "(the rows of the packed matrix)"))
+        return false;
+    dim *dims = tensor_new_shape(call->arena, call->outputs, a->rank);
+    memcpy(dims, a->dims, (size_t)a->rank * sizeof(dim));
+    dims[a->rank - 1] = units;
+    add_dense_flops(call->rule, a, units);
+    return true;
+}
+
+static dim packed_bytes(struct dim_scope *scope, dim count, dim bits)
+{
+    return dim_ceil_div(scope, dim_mul(scope, count, bits), dim_of(8));
+}
+
+/* Older files keep the scales and zero points flat, so only their counts are checked. */
+static bool infer_matmul_nbits(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    struct dim_scope *scope = call->scope;
+    const struct tensor *zero_points = op_input(call, 3);
+    dim depth, units, bits, block_size;
+    if (!read_count(call, "K", &depth) || !read_count(call, "N", &units) || !read_count(call, "bits", &bits) ||
+        !read_count(call, "block_size", &block_size) || !multiply_by_packed(call, depth, units))
+        return false;
+    dim blocks = dim_ceil_div(scope, depth, block_size);
+    dim zeros = zero_points && zero_points->dtype == DTYPE_UINT8 ? packed_bytes(scope, blocks, bits) : blocks;
+    return require_shape(rule, call->inputs[1], DIMS(units, blocks, packed_bytes(scope, block_size, bits))) &&
+           require_element_count(rule, call->inputs[2], dim_mul(scope, units, blocks)) &&
+           require_element_count(rule, zero_points, dim_mul(scope, units, zeros)) &&
+           require_shape(rule, op_input(call, 5), &units, 1);
+}
+
+static bool infer_matmul_bnb4(struct op_call *call)
+{
+    dim depth, units, block_size;
+    if (!read_count(call, "K", &depth) || !read_count(call, "N", &units) ||
+        !read_count(call, "block_size", &block_size))
+        return false;
+    dim count = dim_mul(call->scope, depth, units);
+    return (attr_bool(&call->attrs, "transB") ? multiply_by_packed(call, depth, units)
+                                              : multiply_by_packed(call, units, depth)) &&
+           require_element_count(call->rule, call->inputs[1], packed_bytes(call->scope, count, dim_of(4))) &&
+           require_element_count(call->rule, call->inputs[2], dim_ceil_div(call->scope, count, block_size));
+}
+
+static bool infer_matmul_fpq4(struct op_call *call)
+{
+    const dim *shape;
+    return read_sizes(call, 2, 2, &shape) && multiply_by_packed(call, shape[0], shape[1]);
+}
+
+/* An expert's weights have had two layouts, so only their counts are checked. The row's `variant` is the distance from
+ * one layer's weights to the next among the inputs. */
+static bool infer_experts(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    struct dim_scope *scope = call->scope;
+    const struct tensor *x = call->inputs[0], *router = call->inputs[1];
+    bool is_quantized = call->def->variant == 3;
+    dim chosen, bits = dim_of(8), per_token = dim_of(0);
+    if (!require_rank_between(rule, x, 2, 3) || !take_rank(rule, &router, 2) || !read_count(call, "k", &chosen) ||
+        (is_quantized && !read_count(call, "expert_weight_bits", &bits)) ||
+        !require_size(rule, router, 0, dim_product(scope, x->dims, (size_t)x->rank - 1), "(the number of tokens)") ||
+        !require_size_at_least(rule, router, 1, chosen, "(k)"))
+        return false;
+    for (size_t layer = 0; layer < 3; layer++) {
+        const struct tensor *weights = op_input(call, 2 + layer * (size_t)call->def->variant);
+        if (!weights)
+            continue;
+        if (!take_rank(rule, &weights, 3) || !require_same_size(rule, router, 1, weights, 0))
+            return false;
+        dim count = dim_div(scope, dim_mul_int(scope, dim_mul(scope, weights->dims[1], weights->dims[2]), 8), bits);
+        if (!dim_require_multiple(scope, count, tensor_dim(x, -1)))
+            return rule_fail(rule, FAULT_DIM, "the experts in %T do not fit the %D features of %T", weights,
+                             tensor_dim(x, -1), x);
+        per_token = dim_add(scope, per_token, count);
+    }
+    if (rule->counts_flops)
+        rule_add_flops(rule, DIMS(dim_of(2), router->dims[0], chosen, per_token));
+    return infer_same_shape(call);
+}
+
+static bool infer_distances(struct op_call *call)
+{
+    const struct tensor *a = call->inputs[0], *b = call->inputs[1];
+    return take_rank(call->rule, &a, 2) && take_rank(call->rule, &b, 2) &&
+           shape_matmul(call->rule, a, b, MATMUL_TRANSPOSE_B, call->outputs);
+}
+
+static bool infer_inverse(struct op_call *call)
+{
+    return require_square(call->rule, call->inputs[0]) && infer_same_shape(call);
+}
+
+#define FACTORS INPUTS({"A", TYPES_FLOAT, PORT_SAME}, {"B", TYPES_FLOAT, PORT_SAME})
+#define BATCH_ATTRS TRANSPOSE_ATTRS, ROW("transBatchA", ATTR_BOOL, "0"), ROW("transBatchB", ATTR_BOOL, "0")
+#define ACTIVATION_ATTRS                                                                                               \
+    ROW("activation", ATTR_STRING), ROW("activation_alpha", ATTR_REAL), ROW("activation_beta", ATTR_REAL),             \
+        ROW("activation_gamma", ATTR_REAL)
+#define EXPERT_ATTRS                                                                                                   \
+    ROW("k", ATTR_INT, "1"), ROW("activation_type", ATTR_STRING, "relu"), ROW("activation_alpha", ATTR_REAL, "1"),     \
+        ROW("activation_beta", ATTR_REAL, "0"), ROW("normalize_routing_weights", ATTR_BOOL, "0"),                      \
+        ROW("use_sparse_mixer", ATTR_BOOL, "0"), ROW("swiglu_fusion", ATTR_INT, "0"), ROW("swiglu_limit", ATTR_REAL)
+#define PACKED(name, flags) ROW(name, TYPE(UINT8), flags)
+#define TYPES_GEMM (TYPES_FLOAT | TYPES_WIDE_INTEGER)
+#define TYPES_GEMM_FLOAT8 (TYPES_NARROW_FLOAT | TYPES_FLOAT8)
+
+static const struct op_def rows[] = {
+    {"FusedMatMul", .since = 1, .summary = "As `MatMul`, after the transpositions", FACTORS, ATTRS(BATCH_ATTRS),
+     .infer = infer_fused_matmul},
+    {"TransposeMatMul", .since = 1, .summary = "The older name of `FusedMatMul`", FACTORS, ATTRS(TRANSPOSE_ATTRS),
+     .infer = infer_fused_matmul},
+    {"FusedMatMulActivation", .since = 1, .summary = "As `FusedMatMul`", FACTORS,
+     ATTRS(BATCH_ATTRS, ACTIVATION_ATTRS, {"activation_axis", ATTR_INT}), .infer = infer_fused_matmul},
+    {"FusedGemm", .since = 1, .summary = "As `Gemm`",
+     INPUTS({"A", TYPES_GEMM, IN_SAME}, {"B", TYPES_GEMM, IN_SAME}, {"C", TYPES_GEMM, IN_SAME | IN_OPTIONAL}),
+     ATTRS(TRANSPOSE_ATTRS, {"beta", ATTR_REAL, "1"}, ACTIVATION_ATTRS), .infer = infer_gemm},
+    {"GemmFastGelu", .since = 1, .summary = "As `MatMul`, with a bias for each column",
+     INPUTS({"X", TYPES_FLOAT, PORT_SAME}, {"W", TYPES_FLOAT, PORT_SAME}, OPTIONAL_FLOATS("bias")),
+     .infer = infer_gemm_fast_gelu},
+    {"GemmFloat8", .since = 1, .summary = "As `Gemm`, in the attribute's dtype",
+     INPUTS({"A", TYPES_GEMM_FLOAT8, IN_FREE}, {"B", TYPES_GEMM_FLOAT8, IN_FREE}, OPTIONAL_FLOATS("C"),
+            OPTIONAL_SCALE("scaleA"), OPTIONAL_SCALE("scaleB"), OPTIONAL_SCALE("scaleY")),
+     ATTRS(TRANSPOSE_ATTRS, {"beta", ATTR_REAL, "0"}, {"dtype", ATTR_DTYPE, "float32"}, {"activation", ATTR_STRING}),
+     .prepare = prepare_gemm_float8, .infer = infer_gemm},
+    {"QGemm", .since = 1, .summary = "As `Gemm`, in the dtype of y_zero_point, else `float32`",
+     INPUTS({"A", TYPES_BYTE, IN_SAME}, SCALE("a_scale"), {"a_zero_point", TYPES_BYTE, IN_SAME},
+            {"B", TYPES_BYTE, IN_SAME_2}, SCALE("b_scale"), {"b_zero_point", TYPES_BYTE, IN_SAME_2},
+            {"C", TYPE(INT32), IN_OPTIONAL}, OPTIONAL_SCALE("y_scale"), {"y_zero_point", TYPES_BYTE, IN_OPTIONAL}),
+     OUTPUTS({"Y", DTYPE_FLOAT32}), ATTRS(TRANSPOSE_ATTRS), .prepare = prepare_quantized_gemm,
+     .infer = infer_quantized_gemm},
+    {"DynamicQuantizeMatMul", .since = 1, .summary = "As `MatMul`, in A's dtype",
+     INPUTS({"A", TYPE(FLOAT32)}, {"B", TYPES_BYTE, PORT_SAME}, SCALE("b_scale"),
+            {"b_zero_point", TYPES_BYTE, IN_SAME | IN_OPTIONAL}, OPTIONAL_SCALE("bias")),
+     .infer = infer_dynamic_quantize_matmul},
+    {"MatMulIntegerToFloat", .since = 1, .summary = "As `MatMul`, in the dtype of the scales",
+     INPUTS({"A", TYPES_BYTE}, {"B", TYPES_BYTE, PORT_SAME_2}, FLOATS("a_scale"), FLOATS("b_scale"),
+            {"a_zero_point", TYPES_BYTE, IN_OPTIONAL}, {"b_zero_point", TYPES_BYTE, IN_SAME_2 | IN_OPTIONAL},
+            OPTIONAL_FLOATS("bias")),
+     OUTPUTS({"Y", .like = 2}), .infer = infer_matmul_integer_to_float},
+    {"MatMulInteger16", .since = 1, .summary = "As `MatMul`, in `int32`, or `uint32` if both are unsigned",
+     INPUTS({"A", TYPES_SHORT}, {"B", TYPES_SHORT}), OUTPUTS({"Y", DTYPE_INT32}), .prepare = prepare_matmul_integer16,
+     .infer = infer_matmul},
+    {"MatMulNBits", .since = 1, .summary = "`[..., K]` gives `[..., N]`; B is `[N, blocks, bytes of a block]`",
+     INPUTS({"A", TYPES_FLOAT, PORT_SAME}, PACKED("B", IN_FREE), FLOATS("scales"),
+            {"zero_points", TYPES_FLOAT | TYPE(UINT8), IN_OPTIONAL}, OPTIONAL_INDICES("g_idx"),
+            OPTIONAL_FLOATS("bias")),
+     ATTRS(REQUIRED_INT("K"), REQUIRED_INT("N"), REQUIRED_INT("block_size"), {"bits", ATTR_INT, "4"},
+           {"accuracy_level", ATTR_INT, "0"}),
+     .infer = infer_matmul_nbits},
+    {"MatMulBnb4", .since = 1, .summary = "`[..., K]` gives `[..., N]`; without transB, the other way round",
+     INPUTS({"A", TYPES_FLOAT, PORT_SAME}, PACKED("B", IN_FREE), FLOATS("absmax")),
+     ATTRS(REQUIRED_INT("K"), REQUIRED_INT("N"), REQUIRED_INT("block_size"), REQUIRED_INT("quant_type"),
+           {"training_mode", ATTR_BOOL, "0"}, {"transB", ATTR_BOOL, "1"}),
+     .infer = infer_matmul_bnb4},
+    {"MatMulFpQ4", .since = 1, .summary = "As `MatMul` by a matrix of the shape B_shape",
+     INPUTS({"A", TYPE(FLOAT32)}, PACKED("B", IN_FREE), {"B_shape", TYPE(INT64), IN_FREE}),
+     ATTRS({"blk_quant_type", ATTR_INT, "1"}), .infer = infer_matmul_fpq4},
+    {"MoE", .since = 1, .variant = 2, .summary = "The input's shape; router_probs is `[tokens, experts]`",
+     INPUTS({"input", TYPES_FLOAT, PORT_SAME}, FLOATS("router_probs"), FLOATS("fc1_experts_weights"),
+            OPTIONAL_FLOATS("fc1_experts_bias"), FLOATS("fc2_experts_weights"), OPTIONAL_FLOATS("fc2_experts_bias"),
+            OPTIONAL_FLOATS("fc3_experts_weights"), OPTIONAL_FLOATS("fc3_experts_bias")),
+     ATTRS(EXPERT_ATTRS), .infer = infer_experts},
+    {"QMoE", .since = 1, .variant = 3, .summary = "As `MoE`, with packed weights",
+     INPUTS({"input", TYPES_FLOAT, PORT_SAME}, FLOATS("router_probs"), PACKED("fc1_experts_weights", IN_FREE),
+            {"fc1_scales", TYPES_FLOAT, IN_SAME_2}, OPTIONAL_FLOATS("fc1_experts_bias"),
+            PACKED("fc2_experts_weights", IN_FREE), {"fc2_scales", TYPES_FLOAT, IN_SAME_2},
+            OPTIONAL_FLOATS("fc2_experts_bias"), PACKED("fc3_experts_weights", IN_OPTIONAL),
+            {"fc3_scales", TYPES_FLOAT, IN_SAME_2 | IN_OPTIONAL}, OPTIONAL_FLOATS("fc3_experts_bias"),
+            PACKED("fc1_zero_points", IN_OPTIONAL), PACKED("fc2_zero_points", IN_OPTIONAL),
+            PACKED("fc3_zero_points", IN_OPTIONAL)),
+     ATTRS(EXPERT_ATTRS, {"expert_weight_bits", ATTR_INT, "4"}, {"block_size", ATTR_INT}), .infer = infer_experts},
+    {"CDist", .since = 1, .summary = "`[m, k]` and `[n, k]` give `[m, n]`", INPUTS(FLOATS("A"), FLOATS("B")),
+     ATTRS({"metric", ATTR_STRING, "sqeuclidean"}), .infer = infer_distances},
+    {"Inverse", .since = 1, .summary = "`[..., n, n]` keeps its shape", INPUTS({"X", TYPES_FLOAT}),
+     .infer = infer_inverse},
+    {0},
+};
+
+const struct op_family microsoft_matrix_family = {"Matrix products", rows};

@@ -1,0 +1,196 @@
+#include "ops/onnx/layer/normalization.h"
+
+#include "ops/microsoft/microsoft.h"
+#include "shape/reduce.h"
+#include "shape/select.h"
+
+/* The optional inputs from `first` to `last` have one element for each feature of x. */
+static bool require_per_feature(struct op_call *call, size_t first, size_t last, const struct tensor *x)
+{
+    for (size_t index = first; index <= last; index++)
+        if (!require_vector_along(call->rule, op_input(call, index), x, -1))
+            return false;
+    return true;
+}
+
+static bool infer_skip_layer_norm(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *x = call->inputs[0], *skip = call->inputs[1];
+    if (!require_rank_between(rule, x, 2, 3) || !require_rank_between(rule, skip, 2, x->rank) ||
+        !require_same_size(rule, x, -1, skip, -1) || !require_same_size(rule, x, -2, skip, -2) ||
+        !require_stretches_to(rule, skip, "the input", x->dims, x->rank) || !require_per_feature(call, 2, 4, x))
+        return false;
+    for (size_t i = 1; i <= 2; i++)
+        if (wants_output(call, i))
+            shape_reduce(rule, x, (uint64_t)1 << (x->rank - 1), true, &call->outputs[i]);
+    tensor_share_shape(&call->outputs[3], x);
+    return infer_same_shape(call);
+}
+
+/* Each row that `ids` names is in the table, and as wide as a word's. */
+static bool check_table(struct rule *rule, const struct tensor *table, const struct tensor *ids,
+                        const struct tensor *words)
+{
+    struct tensor rows = {0};
+    assume_rank(rule, &ids, 2);
+    return take_rank(rule, &table, 2) && require_same_size(rule, words, 1, table, 1) &&
+           (!ids || shape_gather(rule, table, ids, 0, &rows));
+}
+
+static bool embed(struct op_call *call, const struct tensor *positions)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *ids = call->inputs[0], *segments = op_input(call, 1), *words = call->inputs[2];
+    const struct tensor *position_table = call->inputs[3], *segment_table = op_input(call, 4);
+    if (!segments != !segment_table)
+        return rule_fail(rule, FAULT_ARITY, "segment_ids and segment_embedding must be given together");
+    if (!take_rank(rule, &ids, 2) || !take_rank(rule, &words, 2) || !take_rank(rule, &position_table, 2) ||
+        !take_rank(rule, &positions, 2) || !require_same_shape(rule, ids, segments) ||
+        !require_same_shape(rule, ids, op_input(call, 7)) || !shape_gather(rule, words, ids, 0, call->outputs) ||
+        !check_table(rule, position_table, positions, words) ||
+        (segments && !check_table(rule, segment_table, segments, words)) || !require_per_feature(call, 5, 6, words))
+        return false;
+    tensor_set_shape(call->arena, &call->outputs[1], ids->dims, 1);
+    if (!positions)
+        return require_size_at_least(rule, position_table, 0, ids->dims[1], "(the sequence's length)");
+    return require_same_size(rule, ids, 1, positions, 1) &&
+           require_stretches_to(rule, positions, "the tokens", ids->dims, 2);
+}
+
+static bool infer_embed_layer_norm(struct op_call *call)
+{
+    if (!embed(call, op_input(call, 8)))
+        return false;
+    call->outputs->contents = CONTENTS_NONE;
+    tensor_share_shape(&call->outputs[2], call->outputs);
+    return true;
+}
+
+static bool infer_quantized_embed_layer_norm(struct op_call *call)
+{
+    if (!embed(call, NULL))
+        return false;
+    call->outputs->contents = CONTENTS_NONE;
+    return require_scalar_inputs(call, 8, 17);
+}
+
+static bool infer_group_norm(struct op_call *call)
+{
+    return require_rank(call->rule, call->inputs[0], 4) &&
+           normalize_groups(call, "groups", attr_bool(&call->attrs, "channels_last"));
+}
+
+static bool infer_skip_group_norm(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *x = call->inputs[0], *skip = call->inputs[3];
+    bool channels_last = attr_bool(&call->attrs, "channels_last");
+    if (!infer_group_norm(call) || !require_per_channel(rule, op_input(call, 4), x, channels_last))
+        return false;
+    tensor_share_shape(&call->outputs[1], x);
+    if (skip->rank == 2)
+        return require_shape(rule, skip, DIMS(x->dims[0], tensor_dim(x, channels_last ? -1 : 1)));
+    return require_rank(rule, skip, 4) && require_stretches_to(rule, skip, "the input", x->dims, 4);
+}
+
+static bool infer_bias_activation(struct op_call *call)
+{
+    return require_rank_between(call->rule, call->inputs[0], 1, MAX_RANK) &&
+           require_per_feature(call, 1, 1, call->inputs[0]) && infer_same_shape(call);
+}
+
+static bool infer_bias_add(struct op_call *call)
+{
+    return infer_bias_activation(call) && require_same_shape(call->rule, call->inputs[0], op_input(call, 2));
+}
+
+static bool infer_bias_dropout(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0], *bias = call->inputs[1];
+    return (bias->rank > 1 ? require_same_shape(call->rule, x, bias) : infer_bias_activation(call)) &&
+           require_same_shape(call->rule, x, op_input(call, 2)) && drop_out(call, 3);
+}
+
+static bool infer_bias_split_gelu(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    if (!take_rank(call->rule, &x, 3) || !require_per_feature(call, 1, 1, x) ||
+        !require_size_multiple(call->rule, x, 2, dim_of(2), "(it is split in two)"))
+        return false;
+    tensor_set_shape(call->arena, call->outputs,
+                     DIMS(x->dims[0], x->dims[1], dim_div(call->scope, x->dims[2], dim_of(2))));
+    return true;
+}
+
+static bool infer_bias_softmax(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    return infer_along_axis(call) && require_stretches_to(call->rule, call->inputs[1], "the input", x->dims, x->rank);
+}
+
+#define RANKED_FLOATS(name) ROW(name, TYPES_FLOAT, PORT_SAME)
+#define EPSILON ROW("epsilon", ATTR_REAL, "1e-12")
+#define SKIP_OUTPUTS                                                                                                   \
+    OUTPUTS({"output"}, {"mean", DTYPE_FLOAT32, PORT_OPTIONAL}, {"inv_std_var", DTYPE_FLOAT32, PORT_OPTIONAL},         \
+            OPTIONAL_OUTPUT("input_skip_bias_sum"))
+#define GROUP_INPUTS RANKED_FLOATS("X"), ROW("gamma", TYPES_FLOAT, IN_SAME_2), ROW("beta", TYPES_FLOAT, IN_SAME_2)
+#define GROUP_ATTRS                                                                                                    \
+    ATTRS(REQUIRED_INT("groups"), REQUIRED_INT("activation"), {"channels_last", ATTR_BOOL, "1"},                       \
+          {"epsilon", ATTR_REAL, "1e-5"})
+#define BYTES(name) ROW(name, TYPES_BYTE, IN_SAME)
+#define OPTIONAL_BYTES(name) ROW(name, TYPES_BYTE, IN_SAME | IN_OPTIONAL)
+
+static const struct op_def rows[] = {
+    {"SkipLayerNormalization", .since = 1,
+     .summary = "`[N, T, F]` or `[T, F]` keeps its shape; skip may lack the batch",
+     INPUTS(RANKED_FLOATS("input"), RANKED_FLOATS("skip"), FLOATS("gamma"), OPTIONAL_FLOATS("beta"),
+            OPTIONAL_FLOATS("bias")),
+     SKIP_OUTPUTS, ATTRS(EPSILON), .infer = infer_skip_layer_norm},
+    {"SkipSimplifiedLayerNormalization", .since = 1, .summary = "As `SkipLayerNormalization`, without beta",
+     INPUTS(RANKED_FLOATS("input"), RANKED_FLOATS("skip"), FLOATS("gamma"), OPTIONAL_FLOATS("bias")), SKIP_OUTPUTS,
+     ATTRS(EPSILON), .infer = infer_skip_layer_norm},
+    {"EmbedLayerNormalization", .since = 1,
+     .summary = "Ids `[N, T]` give `[N, T, E]` and lengths `[N]`; T must fit the table of positions",
+     INPUTS(INDICES("input_ids"), OPTIONAL_INDICES("segment_ids"), FLOATS("word_embedding"),
+            FLOATS("position_embedding"), OPTIONAL_FLOATS("segment_embedding"), FLOATS("gamma"), FLOATS("beta"),
+            OPTIONAL_INDICES("mask"), OPTIONAL_INDICES("position_ids")),
+     OUTPUTS({"output", .like = 2}, {"mask_index", DTYPE_INT32, PORT_OPTIONAL},
+             {"embedding_sum", .flags = PORT_OPTIONAL, .like = 2}),
+     ATTRS(EPSILON, {"mask_index_type", ATTR_INT}), .infer = infer_embed_layer_norm},
+    {"QEmbedLayerNormalization", .since = 1, .summary = "As `EmbedLayerNormalization`, from quantised tables",
+     INPUTS(INDICES("input_ids"), OPTIONAL_INDICES("segment_ids"), BYTES("word_embedding_quant"),
+            BYTES("position_embedding_quant"), OPTIONAL_BYTES("segment_embedding"), BYTES("gamma_quant"),
+            BYTES("beta_quant"), OPTIONAL_INDICES("mask"), SCALE("word_embedding_scale"),
+            SCALE("position_embedding_scale"), OPTIONAL_SCALE("segment_embedding_scale"), SCALE("gamma_scale"),
+            SCALE("beta_scale"), BYTES("word_embedding_zero_point"), BYTES("position_embedding_zero_point"),
+            OPTIONAL_BYTES("segment_embedding_zero_point"), BYTES("gamma_zero_point"), BYTES("beta_zero_point")),
+     OUTPUTS({"layernorm_out", DTYPE_FLOAT32}, {"mask_index_out", DTYPE_INT32}), ATTRS(EPSILON),
+     .infer = infer_quantized_embed_layer_norm},
+    {"GroupNorm", .since = 1, .summary = "An image keeps its shape; groups divides its channels", INPUTS(GROUP_INPUTS),
+     GROUP_ATTRS, .infer = infer_group_norm},
+    {"SkipGroupNorm", .since = 1, .summary = "As `GroupNorm`, after adding skip and bias; S is that sum",
+     INPUTS(GROUP_INPUTS, FLOATS("skip"), OPTIONAL_FLOATS("bias")), OUTPUTS({"Y"}, OPTIONAL_OUTPUT("S")), GROUP_ATTRS,
+     .infer = infer_skip_group_norm},
+    {"Gelu", .since = 1, .summary = "The input's shape", INPUTS(FLOATS("X")), .infer = infer_same_shape},
+    {"QuickGelu", .since = 1, .summary = "The input's shape", INPUTS(FLOATS("X")), ATTRS({"alpha", ATTR_REAL, "1.702"}),
+     .infer = infer_same_shape},
+    {"FastGelu", .since = 1, .summary = "`[..., F]` keeps its shape; the bias is `[F]`",
+     INPUTS(RANKED_FLOATS("X"), OPTIONAL_FLOATS("bias")), .infer = infer_bias_activation},
+    {"BiasGelu", .since = 1, .summary = "`[..., F]` keeps its shape; the bias is `[F]`",
+     INPUTS(RANKED_FLOATS("A"), FLOATS("B")), .infer = infer_bias_activation},
+    {"BiasSplitGelu", .since = 1, .summary = "`[N, T, 2 * F]` gives `[N, T, F]`", INPUTS(FLOATS("X"), FLOATS("bias")),
+     .infer = infer_bias_split_gelu},
+    {"BiasAdd", .since = 1, .summary = "The input's shape, which skip has too",
+     INPUTS(RANKED_FLOATS("X"), FLOATS("bias"), FLOATS("skip")), .infer = infer_bias_add},
+    {"BiasSoftmax", .since = 1, .summary = "The input's shape, to which the bias broadcasts",
+     INPUTS(RANKED_FLOATS("data"), FLOATS("bias")), ATTRS({"axis", ATTR_INT, "1"}, REQUIRED_INT("is_inner_broadcast")),
+     .infer = infer_bias_softmax},
+    {"BiasDropout", .since = 1, .summary = "The input's shape, and a mask of that shape",
+     INPUTS(RANKED_FLOATS("data"), FLOATS("bias"), OPTIONAL_FLOATS("residual"), {"ratio", TYPES_FLOAT, IN_OPTIONAL},
+            {"training_mode", TYPE(BOOL), IN_OPTIONAL}),
+     OUTPUTS({"output"}, {"mask", DTYPE_BOOL, PORT_OPTIONAL}), ATTRS({"seed", ATTR_INT}), .infer = infer_bias_dropout},
+    {0},
+};
+
+const struct op_family microsoft_normalization_family = {"Normalisation and activations", rows};

@@ -1,0 +1,132 @@
+#include "ops/microsoft/microsoft.h"
+#include "ops/onnx/layer/normalization.h"
+#include "ops/onnx/layer/quantization.h"
+#include "ops/onnx/layer/recurrent.h"
+#include "ops/onnx/layer/reduction.h"
+#include "shape/arrange.h"
+#include "shape/broadcast.h"
+#include "shape/select.h"
+
+static bool infer_unary(struct op_call *call)
+{
+    return require_scalar_inputs(call, 1, 4) && infer_same_shape(call);
+}
+
+static bool infer_softmax(struct op_call *call)
+{
+    return require_scalar_inputs(call, 1, 4) && infer_along_axis(call);
+}
+
+static bool infer_mean(struct op_call *call)
+{
+    return require_scalar_inputs(call, 1, 4) && infer_reduce_by_attribute(call);
+}
+
+static bool infer_binary(struct op_call *call)
+{
+    return require_scalar_inputs(call, 1, 2) && require_scalar_inputs(call, 4, 7) &&
+           shape_broadcast(call->rule, (const struct tensor *[]){call->inputs[0], call->inputs[3]}, 2, call->outputs);
+}
+
+static bool infer_where(struct op_call *call)
+{
+    return require_scalar_inputs(call, 2, 3) && require_scalar_inputs(call, 5, 8) &&
+           shape_broadcast(call->rule, (const struct tensor *[]){call->inputs[0], call->inputs[1], call->inputs[4]}, 3,
+                           call->outputs);
+}
+
+static bool infer_concat(struct op_call *call)
+{
+    size_t count = (call->input_count - 2) / 3;
+    if ((call->input_count - 2) % 3 != 0)
+        return rule_fail(call->rule, FAULT_ARITY, "each tensor must be followed by its scale and its zero point");
+    const struct tensor **parts = ARENA_ARRAY(call->arena, const struct tensor *, count);
+    for (size_t i = 0, index = 2; i < count; i++, index += 3) {
+        parts[i] = call->inputs[index];
+        if (!require_same_dtype(call->rule, call->inputs[1], parts[i]) ||
+            !require_scalar_inputs(call, index + 1, index + 2))
+            return false;
+    }
+    if (!require_scalar_inputs(call, 0, 1) ||
+        !shape_concat(call->rule, parts, count, attr_int(&call->attrs, "axis"), call->outputs))
+        return false;
+    call->outputs->contents = CONTENTS_NONE;
+    return true;
+}
+
+/* Bytes may each pack several elements of the last axis. */
+static bool infer_gather_blocks(struct op_call *call)
+{
+    struct rule *rule = call->rule;
+    const struct tensor *data = call->inputs[0];
+    struct tensor table = {.name = data->name, .slot = data->slot};
+    dim bits, block_size;
+    int axis;
+    if (!read_count(call, "bits", &bits) || !read_count(call, "block_size", &block_size) ||
+        !require_axis(rule, data, attr_int(&call->attrs, "quantize_axis"), data->rank, &axis))
+        return false;
+    if (8 % bits.offset != 0)
+        return rule_fail(rule, FAULT_ATTRIBUTE, "bits is %D, but must divide 8", bits);
+    dim *dims = tensor_new_shape(call->arena, &table, data->rank);
+    memcpy(dims, data->dims, (size_t)data->rank * sizeof(dim));
+    if (data->dtype == DTYPE_UINT8)
+        dims[data->rank - 1] = dim_mul_int(call->scope, dims[data->rank - 1], 8 / bits.offset);
+    dim *blocks = arena_copy(call->arena, dims, (size_t)data->rank * sizeof(dim));
+    blocks[axis] = dim_ceil_div(call->scope, dims[axis], block_size);
+    return require_shape(rule, call->inputs[2], blocks, data->rank) &&
+           shape_gather(rule, &table, call->inputs[1], attr_int(&call->attrs, "gather_axis"), call->outputs);
+}
+
+#define OPERAND(name, flags) ROW(name, TYPES_BYTE, PORT_SAME | (flags)), SCALES(name)
+#define SCALES(name) SCALE(name "_scale"), ROW(name "_zero_point", TYPES_BYTE, IN_SAME | IN_OPTIONAL)
+#define UNARY(name)                                                                                                    \
+    name, .since = 1, .summary = "The input's shape", INPUTS(OPERAND("X", PORT_ANY_RANK), SCALES("Y")),                \
+          .infer = infer_unary
+#define BINARY(name)                                                                                                   \
+    ROW(name, .since = 1, .summary = "A and B broadcast together",                                                     \
+        INPUTS(OPERAND("A", 0), OPERAND("B", 0), SCALES("C")), .infer = infer_binary)
+#define TYPES_QUANTIZED (TYPES_BYTE | TYPES_SHORT | TYPE(INT4) | TYPE(UINT4))
+#define TYPES_TABLE (TYPE(INT4) | TYPE(UINT4) | TYPE(UINT8))
+
+static const struct op_def rows[] = {
+    {"QuantizeLinear", .since = 1, .summary = "As ONNX's, with 16-bit and 4-bit results at any opset",
+     INPUTS({"x", TYPES_FLOAT, PORT_SAME}, FLOATS("y_scale"), {"y_zero_point", TYPES_QUANTIZED, IN_OPTIONAL}),
+     ATTRS({"axis", ATTR_INT, "1"}), .prepare = prepare_quantize, .infer = infer_quantization},
+    {"DequantizeLinear", .since = 1, .summary = "As ONNX's, with 16-bit and 4-bit inputs at any opset",
+     INPUTS({"x", TYPES_QUANTIZED | TYPE(INT32), PORT_SAME}, {"x_scale", TYPES_FLOAT, IN_FREE},
+            {"x_zero_point", TYPES_QUANTIZED | TYPE(INT32), IN_SAME | IN_OPTIONAL}),
+     OUTPUTS({"y", .like = 1}), ATTRS({"axis", ATTR_INT, "1"}), .infer = infer_quantization},
+    BINARY("QLinearAdd"),
+    BINARY("QLinearMul"),
+    {UNARY("QLinearSigmoid")},
+    {UNARY("QLinearLeakyRelu"), ATTRS({"alpha", ATTR_REAL, "0.01"})},
+    {"QLinearSoftmax", .since = 1, .summary = "The input's shape", INPUTS(OPERAND("X", 0), SCALES("Y")),
+     ATTRS({"axis", ATTR_INT, "-1"}, REQUIRED_INT("opset")), .infer = infer_softmax},
+    {"QLinearReduceMean", .since = 1, .summary = "As `ReduceMean`",
+     INPUTS(OPERAND("data", PORT_ANY_RANK), SCALES("reduced")),
+     ATTRS({"axes", ATTR_INTS, .required = true}, {"keepdims", ATTR_BOOL, .required = true}), .infer = infer_mean},
+    {"QLinearWhere", .since = 1, .summary = "The condition, X and Y broadcast together",
+     INPUTS({"condition", TYPE(BOOL)}, OPERAND("X", 0), OPERAND("Y", 0), SCALES("Z")), OUTPUTS({"Z", .like = 1}),
+     .infer = infer_where},
+    {"QLinearConcat", .since = 1, .summary = "As `Concat`; each tensor is followed by its scale and its zero point",
+     INPUTS(SCALE("Y_scale"), {"Y_zero_point", TYPES_BYTE, IN_FREE},
+            {"inputs", TYPES_BYTE | TYPE(FLOAT32), IN_FREE | PORT_VARIADIC}),
+     OUTPUTS({"Y", .like = 1}), ATTRS(REQUIRED_INT("axis")), .infer = infer_concat},
+    {"GatherBlockQuantized", .since = 1, .summary = "As `Gather` on the unpacked data, in the dtype of scales",
+     INPUTS({"data", TYPES_TABLE, PORT_SAME}, {"indices", TYPES_INDEX}, {"scales", TYPES_FLOAT, IN_FREE},
+            {"zero_points", TYPES_TABLE, IN_SAME | IN_OPTIONAL}),
+     OUTPUTS({"output", .like = 2}),
+     ATTRS({"gather_axis", ATTR_INT, "0"}, {"quantize_axis", ATTR_INT, "1"}, {"block_size", ATTR_INT, "128"},
+           {"bits", ATTR_INT, "4"}),
+     .infer = infer_gather_blocks},
+    {"DynamicQuantizeLSTM", .since = 1, .variant = LSTM_GATES | WEIGHTS_TRANSPOSED,
+     .summary = "As `LSTM`, with the last two axes of W and R swapped",
+     INPUTS({"X", TYPE(FLOAT32), IN_SAME}, {"W", TYPES_BYTE, IN_SAME_2}, {"R", TYPES_BYTE, IN_SAME_2},
+            STATE_INPUTS(TYPE(FLOAT32)), CELL_INPUTS(TYPE(FLOAT32)), SCALE("W_scale"),
+            {"W_zero_point", TYPES_BYTE, IN_SAME_2}, SCALE("R_scale"), {"R_zero_point", TYPES_BYTE, IN_SAME_2}),
+     OUTPUTS(STATE_OUTPUTS, CELL_OUTPUT), ATTRS(RECURRENT_ATTRS, {"input_forget", ATTR_BOOL, "0"}),
+     .infer = infer_recurrent},
+    {0},
+};
+
+const struct op_family microsoft_quantized_family = {"Quantised ops", rows};

@@ -1,0 +1,115 @@
+#include "ops/microsoft/microsoft.h"
+#include "shape/reshape.h"
+#include "shape/select.h"
+#include "shape/window.h"
+
+static bool infer_expand_dims(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct int_list axis;
+    if (!require_scalar_inputs(call, 1, 1))
+        return false;
+    if (op_input_ints(call, 1, &axis))
+        return shape_unsqueeze(call->rule, x, axis.items, axis.count, call->outputs);
+    const struct tensor *out = call->outputs;
+    assume_rank(call->rule, &out, x->rank + 1);
+    tensor_share_shape(call->outputs, out);
+    return true;
+}
+
+static bool infer_gather_nd(struct op_call *call)
+{
+    return shape_gather_nd(call->rule, call->inputs[0], call->inputs[1], 0, call->outputs);
+}
+
+static bool infer_embedding(struct op_call *call)
+{
+    const struct tensor *table = call->inputs[0];
+    return take_rank(call->rule, &table, 2) && shape_gather(call->rule, table, call->inputs[1], 0, call->outputs);
+}
+
+static bool infer_trilu(struct op_call *call)
+{
+    return require_rank_between(call->rule, call->inputs[0], 2, MAX_RANK) && require_scalar_inputs(call, 1, 1) &&
+           infer_same_shape(call);
+}
+
+static bool infer_unfold(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct window_axis window = {.dilation = dim_of(1)};
+    int axis;
+    if (!require_axis(call->rule, x, attr_int(&call->attrs, "dim"), x->rank, &axis) ||
+        !read_count(call, "size", &window.kernel) || !read_count(call, "step", &window.stride))
+        return false;
+    dim *dims = tensor_new_shape(call->arena, call->outputs, x->rank + 1);
+    memcpy(dims, x->dims, (size_t)x->rank * sizeof(dim));
+    dims[x->rank] = window.kernel;
+    return count_windows(call->rule, x, axis, &(struct window){1, &window}, &window, &dims[axis]);
+}
+
+static bool infer_unique(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    if (!take_rank(call->rule, &x, 1))
+        return false;
+    tensor_set_shape(call->arena, call->outputs, DIMS(dim_generate(call->scope)));
+    tensor_share_shape(&call->outputs[1], x);
+    tensor_share_shape(&call->outputs[2], call->outputs);
+    return true;
+}
+
+static bool infer_time_warping(struct op_call *call)
+{
+    tensor_set_shape(call->arena, call->outputs, DIMS(dim_of(2), dim_generate(call->scope)));
+    return require_rank_between(call->rule, call->inputs[0], 2, 3);
+}
+
+static bool infer_tokenizer(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    if (!require_rank_between(call->rule, x, 1, 2))
+        return false;
+    dim *dims = tensor_new_shape(call->arena, call->outputs, x->rank + 1);
+    memcpy(dims, x->dims, (size_t)x->rank * sizeof(dim));
+    dims[x->rank] = dim_generate(call->scope);
+    return true;
+}
+
+static bool prepare_hash(struct op_call *call)
+{
+    call->outputs->dtype = attr_bool(&call->attrs, "positive") ? DTYPE_UINT32 : DTYPE_INT32;
+    return true;
+}
+
+static const struct op_def rows[] = {
+    {"ExpandDims", .since = 1, .summary = "A 1 is inserted at the axis", INPUTS({"X"}, INDICES("axis")),
+     .infer = infer_expand_dims},
+    {"GatherND", .since = 1, .summary = "As ONNX's, without batch axes", INPUTS({"data"}, {"indices", TYPES_INDEX}),
+     .infer = infer_gather_nd},
+    {"TorchEmbedding", .since = 1, .summary = "A table `[V, E]` and indices `[*S]` give `[*S, E]`",
+     INPUTS({"weight", TYPES_NUMBER, IN_FREE}, {"indices", TYPE(INT64)}, {"padding_idx", TYPE(INT64), IN_OPTIONAL},
+            {"scale_grad_by_freq", TYPE(BOOL), IN_OPTIONAL}),
+     .infer = infer_embedding},
+    {"Trilu", .since = 1, .summary = "The input's shape",
+     INPUTS({"X", TYPES_NUMBER | TYPE(BOOL), IN_FREE}, {"k", TYPE(INT64), IN_OPTIONAL}),
+     ATTRS({"upper", ATTR_BOOL, "1"}), .infer = infer_trilu},
+    {"UnfoldTensor", .since = 1, .summary = "The axis becomes the number of windows, and their size is appended",
+     INPUTS({"input"}), ATTRS({"dim", ATTR_INT, "-1"}, REQUIRED_INT("size"), {"step", ATTR_INT, "1"}),
+     .infer = infer_unfold},
+    {"Unique", .since = 1, .summary = "A vector's distinct elements, whose count is a generated symbol",
+     INPUTS({"x", 0, IN_FREE}), OUTPUTS({"y"}, {"idx", DTYPE_INT64}, {"counts", DTYPE_INT64}), .infer = infer_unique},
+    {"DynamicTimeWarping", .since = 1, .summary = "`[2, steps]`, where the count is a generated symbol",
+     INPUTS(FLOATS("input")), OUTPUTS({"output", DTYPE_INT32}), .infer = infer_time_warping},
+    {"Tokenizer", .since = 1, .summary = "An axis of tokens is appended, whose size is a generated symbol",
+     INPUTS({"X", TYPE(STRING)}),
+     ATTRS(REQUIRED_INT("mark"), REQUIRED_INT("mincharnum"), {"pad_value", ATTR_STRING, .required = true},
+           {"separators", ATTR_STRINGS}, {"tokenexp", ATTR_STRING}),
+     .infer = infer_tokenizer},
+    {"MurmurHash3", .since = 1, .summary = "The input's shape, in `uint32`, or `int32` without positive",
+     INPUTS({"X", TYPES_WIDE_INTEGER | TYPE(FLOAT32) | TYPE(FLOAT64) | TYPE(STRING), IN_FREE}),
+     ATTRS({"positive", ATTR_BOOL, "1"}, {"seed", ATTR_INT, "0"}), .prepare = prepare_hash, .infer = infer_same_shape},
+    {0},
+};
+
+const struct op_family microsoft_tensor_family = {"Tensors and text", rows};
