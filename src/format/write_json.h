@@ -2,12 +2,9 @@
 #ifndef SHAPED_FORMAT_WRITE_JSON_H
 #define SHAPED_FORMAT_WRITE_JSON_H
 
+#include "format/json_string.h"
 #include "graph/analysis.h"
-
-/* With its quotes. A byte that is not UTF-8 becomes U+FFFD. */
-void write_string(struct buffer *out, struct text text);
-/* A list of strings. */
-void write_strings(struct buffer *out, const struct text *items, size_t count);
+#include "shape/cost.h"
 
 enum { WRITER_MEMO_SIZE = 64 };
 
@@ -33,6 +30,9 @@ void write_tensor_fields(struct writer *writer, const struct tensor *tensor);
 void write_tensor(struct writer *writer, struct text name, const struct tensor *tensor);
 /* A list of objects, each under its own name if `named`. */
 void write_tensors(struct writer *writer, const struct tensor *tensors, size_t count, bool named);
+
+/* `"totals":{...}` */
+void write_totals(struct writer *writer, const struct cost_totals *totals);
 
 /* `"errors":[...],"constraints":[...]`, with `warnings` and `symbols` if there are any. No outer commas. */
 void write_conclusions(struct writer *writer);

@@ -1,0 +1,38 @@
+/* The meanings that the JSON, ONNX and option readers share, so that all of them give the same model. */
+#ifndef SHAPED_FORMAT_DECODE_H
+#define SHAPED_FORMAT_DECODE_H
+
+#include "shape/tensor.h"
+
+/* Whether a real is whole. One at or past the ends of int64 saturates. */
+bool real_to_whole(double real, int64_t *number);
+/* Reads "784", " 784 " or "784.0". False for anything else, and past int64. */
+bool text_to_whole(struct text text, int64_t *number);
+
+/* A number, which may be negative; dim_unknown() if there is no word in it; else a placeholder that borrows it. */
+dim dim_from_spelling(struct arena *arena, struct text spelling);
+
+/* ONNX's own domain has two spellings. */
+static inline struct text canonical_domain(struct text domain)
+{
+    return text_is(domain, "ai.onnx") ? (struct text){0} : domain;
+}
+
+/* How the elements of a dtype are listed; CONTENTS_NONE if they are not. */
+enum contents_kind contents_of_dtype(enum dtype dtype);
+
+/* The element count of a shape of numbers, or SIZE_MAX if it has another size or the count overflows. */
+size_t listed_count(const struct tensor *tensor);
+
+/* Sets the shape of a model's tensor, and `unresolved` with it. */
+void set_model_shape(struct tensor *tensor, const dim *dims, int rank);
+
+/* Makes it a sequence of unknown length whose items have the dtype and shape that it has now. */
+void make_open_sequence(struct arena *arena, struct tensor *tensor);
+/* Makes it a sequence of these items. With none, it keeps its dtype and shape. */
+void make_listed_sequence(struct arena *arena, struct tensor *tensor, const struct tensor *items, size_t count);
+/* Makes it an optional or a map. */
+void make_wrapper(struct arena *arena, struct tensor *tensor, enum tensor_kind kind, const struct tensor *item,
+                  enum dtype key_dtype);
+
+#endif

@@ -1,0 +1,29 @@
+/* What the JSON and the text writer both work out from a result. */
+#ifndef SHAPED_FORMAT_FACTS_H
+#define SHAPED_FORMAT_FACTS_H
+
+#include "graph/walk.h"
+#include "shape/cost.h"
+
+/* Whether every element is listed, and is a number, an expression or a string. */
+bool contents_are_known(const struct tensor *tensor);
+
+/* The shortest digits that read back as the same finite number. */
+void print_real(struct buffer *out, double number);
+
+/* "c" or "f" */
+const char *order_name(const struct tensor *tensor);
+/* One for each axis of a tensor whose rank is known. */
+void compute_strides(struct dim_scope *scope, const struct tensor *tensor, dim *strides);
+
+const char *node_status_name(enum node_status status);
+/* The name of the node, or the input, whose failure a skipped node follows from. */
+struct text cause_of_skip(const struct analysis *analysis, const struct graph_result *result, uint32_t node);
+
+/* The graph's outputs under their own names, or if it names none, the results that no node reads. One that failed has
+ * an unknown dtype and rank. */
+const struct tensor *graph_outputs(struct arena *arena, const struct graph_result *result, size_t *count);
+
+struct cost_totals graph_totals(struct dim_scope *scope, const struct graph_result *result);
+
+#endif

@@ -1,0 +1,169 @@
+/* The query string's pairs. */
+#include "base/names.h"
+#include "format/decode.h"
+#include "format/read.h"
+
+struct options_reader {
+    struct arena *arena;
+    struct options options;
+    LIST(struct binding) bindings;
+    LIST(struct input_override) overrides;
+    struct names bound, replaced;
+};
+
+/* The place of `word` among `choices`, which are joined by commas and spaces. */
+static int choose(struct options_reader *reader, const char *noun, struct text word, const char *choices)
+{
+    struct suggestion suggestion = {.word = word};
+    int index = 0;
+    for (struct text rest = text_of(choices); rest.length; index++)
+        if (text_equal(text_trim(text_split(&rest, ',')), word))
+            return index;
+    for (struct text rest = text_of(choices); rest.length;)
+        suggestion_offer(&suggestion, text_trim(text_split(&rest, ',')));
+    if (suggestion.best.length)
+        guard_refuse(reader->arena->guard, STATUS_UNREADABLE, "`%.*s` is not %s; did you mean `%.*s`?", TEXT_ARGS(word),
+                     noun, TEXT_ARGS(suggestion.best));
+    guard_refuse(reader->arena->guard, STATUS_UNREADABLE, "`%.*s` is not %s; choose from %s", TEXT_ARGS(word), noun,
+                 choices);
+}
+
+/* Splits at the last `separator`, since an exporter's names may hold any character. */
+static bool split_last(struct text text, char separator, struct text *before, struct text *after)
+{
+    const char *found = text.length ? memrchr(text.bytes, separator, text.length) : NULL;
+    if (!found)
+        return false;
+    size_t length = (size_t)(found - text.bytes);
+    *before = text_trim((struct text){text.bytes, length});
+    *after = text_trim((struct text){found + 1, text.length - length - 1});
+    return before->length > 0;
+}
+
+/* Takes the next item of a list, passing over the commas of `min(a, b)`. */
+static struct text next_item(struct text *rest)
+{
+    size_t length = 0;
+    for (int depth = 0; length < rest->length && (depth > 0 || rest->bytes[length] != ','); length++)
+        depth += (rest->bytes[length] == '(') - (rest->bytes[length] == ')');
+    struct text item = {rest->bytes, length};
+    length += length < rest->length;
+    *rest = (struct text){rest->bytes + length, rest->length - length};
+    return text_trim(item);
+}
+
+static void read_bindings(struct options_reader *reader, struct text list)
+{
+    struct guard *guard = reader->arena->guard;
+    while (list.length) {
+        struct text pair = next_item(&list), size;
+        struct binding binding;
+        if (!pair.length)
+            continue;
+        if (!split_last(pair, '=', &binding.name, &size))
+            guard_refuse(guard, STATUS_UNREADABLE, "bind: `%.*s` is not NAME=SIZE, as in bind=batch=8,seq=128",
+                         TEXT_ARGS(pair));
+        if (!text_to_whole(size, &binding.value) || binding.value < 0)
+            guard_refuse(guard, STATUS_UNREADABLE,
+                         "bind: `%.*s` needs a whole number from 0 up within int64, not `%.*s`",
+                         TEXT_ARGS(binding.name), TEXT_ARGS(size));
+        uint32_t *earlier = names_entry(&reader->bound, binding.name);
+        if (*earlier == NAME_ABSENT) {
+            *earlier = (uint32_t)reader->bindings.count;
+            *LIST_PUSH(reader->arena, reader->bindings) = binding;
+        } else if (reader->bindings.items[*earlier].value != binding.value) {
+            guard_refuse(guard, STATUS_UNREADABLE, "bind: `%.*s` is given two sizes", TEXT_ARGS(binding.name));
+        }
+    }
+}
+
+/* "1.5", or an integer past int64: a mistaken number, which must not pass for a symbol's name. */
+static bool is_all_digits(struct text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!strchr("0123456789.-", text.bytes[i]))
+            return false;
+    return true;
+}
+
+static dim read_override_size(struct options_reader *reader, struct text spelling)
+{
+    dim size = dim_from_spelling(reader->arena, spelling);
+    if (dim_is(size, -1) || text_is(spelling, "null"))
+        return dim_unknown();
+    if (dim_is_number(size) ? size.offset < 0 : is_all_digits(spelling))
+        guard_refuse(reader->arena->guard, STATUS_UNREADABLE,
+                     "input: `%.*s` is not a size; write a whole number from 0 up, a name, or null",
+                     TEXT_ARGS(spelling));
+    return size;
+}
+
+static void read_override(struct options_reader *reader, struct text value)
+{
+    struct guard *guard = reader->arena->guard;
+    struct input_override override = {0};
+    struct text list;
+    if (!split_last(value, ':', &override.name, &list))
+        guard_refuse(guard, STATUS_UNREADABLE, "input: `%.*s` is not NAME:SIZES, as in input=pixels:batch,3,h,w",
+                     TEXT_ARGS(value));
+    uint32_t *earlier = names_entry(&reader->replaced, override.name);
+    if (*earlier != NAME_ABSENT)
+        guard_refuse(guard, STATUS_UNREADABLE, "input: `%.*s` is given twice", TEXT_ARGS(override.name));
+    *earlier = 0;
+    if (list.length >= 2 && list.bytes[0] == '[' && list.bytes[list.length - 1] == ']')
+        list = text_trim((struct text){list.bytes + 1, list.length - 2});
+    dim dims[MAX_RANK];
+    while (list.length) {
+        if (override.rank == MAX_RANK)
+            guard_refuse(guard, STATUS_TOO_LARGE, "input: the shape of `%.*s` is past the rank limit of %d",
+                         TEXT_ARGS(override.name), MAX_RANK);
+        dims[override.rank++] = read_override_size(reader, next_item(&list));
+    }
+    override.dims = arena_copy(reader->arena, dims, (size_t) override.rank * sizeof *dims);
+    *LIST_PUSH(reader->arena, reader->overrides) = override;
+}
+
+static void read_includes(struct options_reader *reader, struct text list)
+{
+    struct options *options = &reader->options;
+    bool *const flags[] = {&options->values, &options->layout, &options->cost, &options->edges};
+    while (list.length) {
+        struct text word = next_item(&list);
+        if (word.length)
+            *flags[choose(reader, "a value of `include`", word, "values, layout, cost, edges")] = true;
+    }
+}
+
+static void read_option(struct options_reader *reader, struct text name, struct text value)
+{
+    enum { BIND, INPUT, NODES, INCLUDE, FORMAT };
+    switch (choose(reader, "an option", name, "bind, input, nodes, include, format")) {
+    case BIND:
+        read_bindings(reader, value);
+        break;
+    case INPUT:
+        read_override(reader, value);
+        break;
+    case NODES:
+        reader->options.errors_only = choose(reader, "a value of `nodes`", value, "all, errors");
+        break;
+    case INCLUDE:
+        read_includes(reader, value);
+        break;
+    default:
+        reader->options.text = choose(reader, "a value of `format`", value, "json, text");
+    }
+}
+
+struct options read_options(struct arena *arena, const struct shaped_option *pairs, size_t count)
+{
+    struct options_reader reader = {.arena = arena, .bound.arena = arena, .replaced.arena = arena};
+    for (const struct shaped_option *pair = pairs; count--; pair++)
+        if (pair->name[0] || (pair->value && pair->value[0]))
+            read_option(&reader, text_of(pair->name), text_trim(text_of(pair->value ? pair->value : "")));
+    reader.options.bindings = reader.bindings.items;
+    reader.options.binding_count = reader.bindings.count;
+    reader.options.overrides = reader.overrides.items;
+    reader.options.override_count = reader.overrides.count;
+    return reader.options;
+}

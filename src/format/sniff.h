@@ -1,0 +1,12 @@
+/* What a body is, going by its first bytes. shaped_is_json is here too. */
+#ifndef SHAPED_FORMAT_SNIFF_H
+#define SHAPED_FORMAT_SNIFF_H
+
+#include "base/guard.h"
+
+struct text without_byte_order_mark(struct text body);
+
+/* Refuses a file that is known to be neither UTF-8 JSON nor ONNX, and says what to send in its place. */
+void refuse_foreign_format(struct guard *guard, struct text body);
+
+#endif

@@ -1,0 +1,144 @@
+#include "format/table.h"
+
+enum { WIDEST_COLUMN = 64, GAP = 2 };
+
+struct code_range {
+    uint32_t first, last;
+};
+
+/* What a terminal would act on, or hide: controls, line separators, and marks that reorder text. */
+static const struct code_range unprintable[] = {{0x00, 0x1F},     {0x7F, 0x9F},     {0x061C, 0x061C}, {0x200B, 0x200B},
+                                                {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2060, 0x2069}, {0xFEFF, 0xFEFF}};
+/* wcwidth would do, but it follows the process's locale, which a library must not set. */
+static const struct code_range zero_width[] = {{0x0300, 0x036F}, {0x1AB0, 0x1AFF}, {0x1DC0, 0x1DFF}, {0x200C, 0x200D},
+                                               {0x20D0, 0x20FF}, {0x3099, 0x309A}, {0xFE00, 0xFE0F}, {0xFE20, 0xFE2F}};
+static const struct code_range double_width[] = {
+    {0x1100, 0x115F}, {0x2E80, 0xA4CF},   {0xAC00, 0xD7A3},   {0xF900, 0xFAFF},   {0xFE30, 0xFE6F},  {0xFF00, 0xFF60},
+    {0xFFE0, 0xFFE6}, {0x1F300, 0x1F64F}, {0x1F680, 0x1F6FF}, {0x1F900, 0x1FAFF}, {0x20000, 0x3FFFD}};
+
+static bool among(uint32_t c, const struct code_range *ranges, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (c >= ranges[i].first && c <= ranges[i].last)
+            return true;
+    return false;
+}
+
+/* Takes the first character off `rest`, adds it, and returns its width. */
+static size_t add_character(struct buffer *out, struct text *rest)
+{
+    uint32_t c;
+    size_t length = text_decode(*rest, &c), start = out->length, width;
+    if (!length || among(c, unprintable, COUNT_OF(unprintable))) {
+        if (c == '\n' || c == '\t' || c == '\r')
+            buffer_add_string(out, c == '\n' ? "\\n" : c == '\t' ? "\\t" : "\\r");
+        else
+            buffer_printf(out, length > 1 ? "\\u%04x" : "\\x%02x", c);
+        width = out->length - start;
+    } else {
+        buffer_add(out, (struct text){rest->bytes, length});
+        width = among(c, zero_width, COUNT_OF(zero_width)) ? 0 : 1 + among(c, double_width, COUNT_OF(double_width));
+    }
+    length += !length;
+    *rest = (struct text){rest->bytes + length, rest->length - length};
+    return width;
+}
+
+size_t write_printable(struct buffer *out, struct text text)
+{
+    size_t width = 0;
+    while (text.length) {
+        size_t plain = 0;
+        while (plain < text.length && text.bytes[plain] >= ' ' && text.bytes[plain] <= '~')
+            plain++;
+        buffer_add(out, (struct text){text.bytes, plain});
+        text = (struct text){text.bytes + plain, text.length - plain};
+        width += plain + (text.length ? add_character(out, &text) : 0);
+    }
+    return width;
+}
+
+void table_init(struct table *table, struct arena *arena, const struct column *columns, size_t column_count)
+{
+    *table = (struct table){.columns = columns, .column_count = column_count, .cells.arena = arena};
+    for (size_t i = 0; i < column_count; i++)
+        buffer_add_string(table_cell(table), columns[i].title);
+}
+
+struct buffer *table_cell(struct table *table)
+{
+    *LIST_PUSH(table->cells.arena, table->starts) = table->cells.length;
+    return &table->cells;
+}
+
+void table_end_row(struct table *table)
+{
+    while (table->starts.count % table->column_count)
+        table_cell(table);
+}
+
+struct cell {
+    size_t start, length, width;
+};
+
+static void add_repeated(struct buffer *out, char c, size_t count)
+{
+    memset(buffer_reserve(out, count), c, count);
+    out->length += count;
+}
+
+/* A cell that overflows pushes the next ones along only until they can fall back into line. */
+static void write_row(const struct table *table, const struct cell *cells, const char *bytes, const size_t *widths,
+                      struct buffer *out)
+{
+    size_t column_start = 0, position = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!widths[i])
+            continue;
+        if (cells[i].length) {
+            size_t slack = widths[i] > cells[i].width ? widths[i] - cells[i].width : 0;
+            size_t start = column_start + (table->columns[i].right_aligned ? slack : 0);
+            if (position && start < position + GAP)
+                start = position + GAP;
+            add_repeated(out, ' ', start - position);
+            buffer_add(out, (struct text){bytes + cells[i].start, cells[i].length});
+            position = start + cells[i].width;
+        }
+        column_start += widths[i] + GAP;
+    }
+    buffer_add_char(out, '\n');
+}
+
+size_t table_write(struct table *table, struct buffer *out)
+{
+    struct arena *arena = table->cells.arena;
+    table_end_row(table);
+    size_t count = table->starts.count, columns = table->column_count, total = 0;
+    table_cell(table);
+    struct buffer printable = {.arena = arena};
+    buffer_reserve(&printable, table->cells.length);
+    struct cell *cells = ARENA_ARRAY(arena, struct cell, count);
+    size_t *widths = ARENA_ZEROED(arena, size_t, columns);
+    for (size_t i = 0; i < count; i++) {
+        const size_t *start = &table->starts.items[i];
+        cells[i].start = printable.length;
+        cells[i].width = write_printable(&printable, (struct text){table->cells.bytes + *start, start[1] - *start});
+        cells[i].length = printable.length - cells[i].start;
+        if (i < columns || !cells[i].length)
+            continue;
+        size_t title = cells[i % columns].width ? cells[i % columns].width : 1;
+        size_t wanted = cells[i].width > title && cells[i].width <= WIDEST_COLUMN ? cells[i].width : title;
+        if (wanted > widths[i % columns])
+            widths[i % columns] = wanted;
+    }
+    for (size_t i = 0; i < columns; i++)
+        total += widths[i] ? widths[i] + (total ? GAP : 0) : 0;
+    for (size_t first = 0; total && first < count; first += columns) {
+        write_row(table, cells + first, printable.bytes, widths, out);
+        if (!first) {
+            add_repeated(out, '-', total);
+            buffer_add_char(out, '\n');
+        }
+    }
+    return total;
+}

@@ -1,0 +1,282 @@
+#include "format/write_json.h"
+
+#include <math.h>
+
+#include "format/facts.h"
+
+static void write_new_expression(struct writer *writer, dim size)
+{
+    struct buffer *out = writer->out;
+    struct dim_scope *scope = writer->analysis->scope;
+    int64_t number;
+    if (dim_is_unknown(size)) {
+        buffer_add_string(out, "null");
+    } else if (dim_known(scope, size, &number)) {
+        buffer_add_int(out, number);
+    } else {
+        buffer_add_char(out, '"');
+        dim_print(scope, dim_current(scope, size), out);
+        buffer_add_char(out, '"');
+    }
+}
+
+static void write_expression(struct writer *writer, dim size)
+{
+    struct buffer *out = writer->out;
+    uint64_t hash = ((uintptr_t)size.expr + (uint64_t)size.offset) * 0x9E3779B97F4A7C15U;
+    struct written_dim *memo = &writer->memo[(hash >> 32) % WRITER_MEMO_SIZE];
+    if (memo->size.expr == size.expr && memo->size.offset == size.offset) {
+        char *to = buffer_reserve(out, memo->length);
+        memcpy(to, out->bytes + memo->start, memo->length);
+        out->length += memo->length;
+        return;
+    }
+    size_t start = out->length;
+    write_new_expression(writer, size);
+    *memo = (struct written_dim){size, start, out->length - start};
+}
+
+void write_dim(struct writer *writer, dim size)
+{
+    if (!dim_is_number(size))
+        write_expression(writer, size);
+    else if ((uint64_t)size.offset < 10)
+        buffer_add_char(writer->out, (char)('0' + size.offset));
+    else
+        buffer_add_int(writer->out, size.offset);
+}
+
+void write_dims(struct writer *writer, const dim *dims, int count)
+{
+    struct buffer *out = writer->out;
+    if (count <= 0) {
+        buffer_add_string(out, count ? "null" : "[]");
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        buffer_add_char(out, i ? ',' : '[');
+        write_dim(writer, dims[i]);
+    }
+    buffer_add_char(out, ']');
+}
+
+static void write_dtype(struct buffer *out, enum dtype dtype)
+{
+    if (dtype == DTYPE_UNKNOWN)
+        buffer_add_string(out, "null");
+    else
+        write_string(out, text_of(dtype_name(dtype)));
+}
+
+static void write_element(struct writer *writer, const struct tensor *tensor, uint32_t index)
+{
+    struct buffer *out = writer->out;
+    int64_t truth;
+    if (tensor->contents == CONTENTS_STRINGS) {
+        write_string(out, tensor->strings[index]);
+    } else if (tensor->contents == CONTENTS_REALS) {
+        double number = tensor->reals[index].number;
+        if (isfinite(number))
+            print_real(out, number);
+        else
+            buffer_add_string(out, isnan(number) ? "\"nan\"" : number < 0 ? "\"-inf\"" : "\"inf\"");
+    } else if (tensor->dtype == DTYPE_BOOL && dim_known(writer->analysis->scope, tensor->ints[index], &truth)) {
+        buffer_add_string(out, truth ? "true" : "false");
+    } else {
+        write_dim(writer, tensor->ints[index]);
+    }
+}
+
+static void write_contents(struct writer *writer, const struct tensor *tensor)
+{
+    buffer_add_string(writer->out, ",\"value\":[");
+    for (uint32_t i = 0; i < tensor->value_count; i++) {
+        if (i)
+            buffer_add_char(writer->out, ',');
+        write_element(writer, tensor, i);
+    }
+    buffer_add_char(writer->out, ']');
+}
+
+static void write_layout(struct writer *writer, const struct tensor *tensor)
+{
+    dim strides[MAX_RANK];
+    compute_strides(writer->analysis->scope, tensor, strides);
+    buffer_add_string(writer->out, ",\"order\":");
+    write_string(writer->out, text_of(order_name(tensor)));
+    buffer_add_string(writer->out, ",\"strides\":");
+    write_dims(writer, strides, tensor->rank);
+}
+
+static void write_collection(struct writer *writer, const struct tensor *tensor)
+{
+    struct buffer *out = writer->out;
+    const struct collection *collection = tensor->collection;
+    /* Items may share their own items, so a small model can stand for a very large reply. */
+    guard_spend(out->arena->guard, 1 + collection->item_count);
+    if (tensor->kind == KIND_SEQUENCE) {
+        buffer_add_string(out, ",\"kind\":\"sequence\",\"length\":");
+        write_dim(writer, collection->length);
+        if (collection->items || dim_is(collection->length, 0)) {
+            buffer_add_string(out, ",\"items\":");
+            write_tensors(writer, collection->items, collection->item_count, false);
+        }
+        return;
+    }
+    if (tensor->kind == KIND_MAP) {
+        buffer_add_string(out, ",\"kind\":\"map\",\"key_dtype\":");
+        write_dtype(out, collection->key_dtype);
+    } else {
+        buffer_add_string(out, ",\"kind\":\"optional\"");
+    }
+    if (collection->items) {
+        buffer_add_string(out, ",\"item\":");
+        write_tensor(writer, (struct text){0}, collection->items);
+    }
+}
+
+static __attribute__((noinline)) void write_rare_fields(struct writer *writer, const struct tensor *tensor)
+{
+    const struct options *options = writer->analysis->options;
+    if (tensor->kind != KIND_TENSOR)
+        write_collection(writer, tensor);
+    if (tensor->empty)
+        buffer_add_string(writer->out, ",\"empty\":true");
+    if (options->values && contents_are_known(tensor))
+        write_contents(writer, tensor);
+    if (options->layout && tensor->kind == KIND_TENSOR)
+        write_layout(writer, tensor);
+    if (options->cost) {
+        buffer_add_string(writer->out, ",\"bytes\":");
+        write_dim(writer, tensor_bytes(writer->analysis->scope, tensor));
+    }
+}
+
+void write_tensor_fields(struct writer *writer, const struct tensor *tensor)
+{
+    struct buffer *out = writer->out;
+    const struct options *options = writer->analysis->options;
+    buffer_add_string(out, "\"dtype\":");
+    write_dtype(out, tensor->dtype);
+    buffer_add_string(out, ",\"shape\":");
+    write_dims(writer, tensor->dims, tensor->rank);
+    if (tensor->kind != KIND_TENSOR || tensor->empty || options->values || options->layout || options->cost)
+        write_rare_fields(writer, tensor);
+}
+
+void write_tensor(struct writer *writer, struct text name, const struct tensor *tensor)
+{
+    struct buffer *out = writer->out;
+    if (name.length) {
+        buffer_add_string(out, "{\"name\":");
+        write_string(out, name);
+    }
+    buffer_add_char(out, name.length ? ',' : '{');
+    write_tensor_fields(writer, tensor);
+    buffer_add_char(out, '}');
+}
+
+void write_tensors(struct writer *writer, const struct tensor *tensors, size_t count, bool named)
+{
+    buffer_add_char(writer->out, '[');
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            buffer_add_char(writer->out, ',');
+        write_tensor(writer, named ? tensors[i].name : (struct text){0}, &tensors[i]);
+    }
+    buffer_add_char(writer->out, ']');
+}
+
+void write_totals(struct writer *writer, const struct cost_totals *totals)
+{
+    buffer_add_string(writer->out, "\"totals\":{\"flops\":");
+    write_dim(writer, totals->flops);
+    buffer_add_string(writer->out, ",\"output_bytes\":");
+    write_dim(writer, totals->output_bytes);
+    buffer_add_string(writer->out, ",\"parameter_bytes\":");
+    write_dim(writer, totals->parameter_bytes);
+    buffer_add_char(writer->out, '}');
+}
+
+static void write_finding(struct buffer *out, const struct finding *finding)
+{
+    buffer_add_string(out, "{\"node\":");
+    write_string(out, finding->node);
+    buffer_add_string(out, ",\"pointer\":");
+    write_string(out, finding->pointer);
+    buffer_add_string(out, ",\"code\":");
+    write_string(out, text_of(fault_code_name(finding->code)));
+    buffer_add_string(out, ",\"message\":");
+    write_string(out, finding->message);
+    if (finding->origin_count) {
+        buffer_add_string(out, ",\"origins\":");
+        write_strings(out, finding->origins, finding->origin_count);
+    }
+    if (finding->origin_count && finding->trails) {
+        for (size_t i = 0; i < finding->origin_count; i++) {
+            buffer_add_string(out, i ? "," : ",\"trails\":[");
+            write_strings(out, finding->trails[i].names, finding->trails[i].count);
+        }
+        buffer_add_char(out, ']');
+    }
+    if (finding->hint.length) {
+        buffer_add_string(out, ",\"hint\":");
+        write_string(out, finding->hint);
+    }
+    buffer_add_char(out, '}');
+}
+
+static void write_findings(struct buffer *out, const struct finding *findings, size_t count)
+{
+    buffer_add_char(out, '[');
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            buffer_add_char(out, ',');
+        write_finding(out, &findings[i]);
+    }
+    buffer_add_char(out, ']');
+}
+
+static void write_symbol(struct buffer *out, const struct solved_symbol *symbol)
+{
+    write_string(out, symbol->name);
+    buffer_add_string(out, ":{\"min\":");
+    buffer_add_int(out, symbol->min);
+    if (symbol->max != INT64_MAX) {
+        buffer_add_string(out, ",\"max\":");
+        buffer_add_int(out, symbol->max);
+    }
+    if (symbol->multiple_of != 1) {
+        buffer_add_string(out, ",\"multiple_of\":");
+        buffer_add_int(out, symbol->multiple_of);
+    }
+    buffer_add_char(out, '}');
+}
+
+void write_conclusions(struct writer *writer)
+{
+    struct buffer *out = writer->out;
+    const struct analysis *analysis = writer->analysis;
+    const struct solution *solution = &analysis->solution;
+    buffer_add_string(out, "\"errors\":");
+    write_findings(out, analysis->errors.items, analysis->errors.count);
+    if (analysis->warnings.count) {
+        buffer_add_string(out, ",\"warnings\":");
+        write_findings(out, analysis->warnings.items, analysis->warnings.count);
+    }
+    buffer_add_string(out, ",\"constraints\":[");
+    for (size_t i = 0; i < solution->constraint_count; i++) {
+        buffer_add_string(out, i ? ",{\"node\":" : "{\"node\":");
+        write_string(out, solution->constraints[i].node);
+        buffer_add_string(out, ",\"expr\":");
+        write_string(out, solution->constraints[i].expr);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_char(out, ']');
+    for (size_t i = 0; i < solution->symbol_count; i++) {
+        buffer_add_string(out, i ? "," : ",\"symbols\":{");
+        write_symbol(out, &solution->symbols[i]);
+    }
+    if (solution->symbol_count)
+        buffer_add_char(out, '}');
+}

@@ -1,0 +1,175 @@
+#include "format/write_text.h"
+
+#include <inttypes.h>
+
+#include "format/table.h"
+
+enum { TRAIL_ENDS = 3 };
+
+void print_count(struct dim_scope *scope, dim count, struct buffer *out)
+{
+    int64_t number;
+    if (!dim_known(scope, count, &number) || number < 0) {
+        dim_print(scope, count, out);
+    } else if (number < 1000) {
+        buffer_add_int(out, number);
+    } else {
+        print_count(scope, dim_of(number / 1000), out);
+        buffer_printf(out, ",%03d", (int)(number % 1000));
+    }
+}
+
+/* Every part but the first follows an empty line. */
+static void start_part(struct buffer *out)
+{
+    if (out->length)
+        buffer_add_char(out, '\n');
+}
+
+static void print_total(struct dim_scope *scope, const char *label, dim total, struct buffer *out)
+{
+    buffer_printf(out, "%-17s", label);
+    print_count(scope, total, out);
+    buffer_add_char(out, '\n');
+}
+
+void print_totals(struct dim_scope *scope, const struct cost_totals *totals, struct buffer *out)
+{
+    start_part(out);
+    print_total(scope, "FLOPs:", totals->flops, out);
+    print_total(scope, "output bytes:", totals->output_bytes, out);
+    print_total(scope, "parameter bytes:", totals->parameter_bytes, out);
+}
+
+/* The way that a size took, from its origin to the node, without the middle of a long one. */
+static void print_trail(const struct trail *trail, struct buffer *out)
+{
+    for (size_t step = 0; step < trail->count; step++) {
+        if (step == TRAIL_ENDS && trail->count > 2 * TRAIL_ENDS + 1) {
+            buffer_printf(out, " -> (%zu more)", trail->count - 2 * TRAIL_ENDS);
+            step = trail->count - TRAIL_ENDS;
+        }
+        buffer_add_string(out, step ? " -> " : "");
+        write_printable(out, trail->names[trail->count - 1 - step]);
+    }
+}
+
+static void print_origins(const struct finding *finding, struct buffer *out)
+{
+    for (size_t i = 0; i < finding->origin_count; i++) {
+        buffer_add_string(out, "  origin: ");
+        if (finding->trails && finding->trails[i].count > 2)
+            print_trail(&finding->trails[i], out);
+        else
+            write_printable(out, finding->origins[i]);
+        buffer_add_char(out, '\n');
+    }
+}
+
+static void print_finding(const char *severity, const struct finding *finding, struct buffer *out)
+{
+    start_part(out);
+    buffer_printf(out, "%s[%s]: ", severity, fault_code_name(finding->code));
+    write_printable(out, finding->message);
+    buffer_add_char(out, '\n');
+    if (finding->node.length || finding->pointer.length) {
+        bool both = finding->node.length && finding->pointer.length;
+        buffer_add_string(out, "      at: ");
+        write_printable(out, finding->node);
+        buffer_add_string(out, both ? " (" : "");
+        write_printable(out, finding->pointer);
+        buffer_add_string(out, both ? ")\n" : "\n");
+    }
+    print_origins(finding, out);
+    if (finding->hint.length) {
+        buffer_add_string(out, "    hint: ");
+        write_printable(out, finding->hint);
+        buffer_add_char(out, '\n');
+    }
+}
+
+static bool mentions(struct text expr, struct text name)
+{
+    static const char separators[] = " (),-";
+    for (size_t at = 0; at + name.length <= expr.length; at++) {
+        size_t end = at + name.length;
+        if ((!at || strchr(separators, expr.bytes[at - 1])) &&
+            (end == expr.length || strchr(separators, expr.bytes[end])) &&
+            text_equal((struct text){expr.bytes + at, name.length}, name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_constrained(struct analysis *analysis, struct text name)
+{
+    const struct solution *solution = &analysis->solution;
+    for (size_t i = 0; i < solution->constraint_count; i++) {
+        guard_spend(analysis->arena->guard, 1 + solution->constraints[i].expr.length / 16);
+        if (mentions(solution->constraints[i].expr, name))
+            return true;
+    }
+    return false;
+}
+
+static void print_symbol_sizes(const struct solved_symbol *symbol, bool constrained, struct buffer *out)
+{
+    if (symbol->min == symbol->max) {
+        buffer_printf(out, "only %" PRId64, symbol->min);
+        return;
+    }
+    /* The bounds are a summary: a constraint may rule out sizes between them, so "any" would be too bold. */
+    if (symbol->multiple_of != 1)
+        buffer_printf(out, "a multiple of %" PRId64 ", ", symbol->multiple_of);
+    else if (!constrained)
+        buffer_add_string(out, "any size ");
+    if (symbol->max == INT64_MAX)
+        buffer_printf(out, "from %" PRId64 " up", symbol->min);
+    else
+        buffer_printf(out, "from %" PRId64 " to %" PRId64, symbol->min, symbol->max);
+}
+
+static void print_valid_sizes(struct analysis *analysis, struct buffer *out)
+{
+    static const struct column symbol_columns[] = {{"symbol"}, {"valid sizes"}};
+    static const struct column constraint_columns[] = {{"constraint"}, {"needed by"}};
+    const struct solution *solution = &analysis->solution;
+    struct table table;
+    if (solution->symbol_count) {
+        table_init(&table, analysis->arena, symbol_columns, COUNT_OF(symbol_columns));
+        for (size_t i = 0; i < solution->symbol_count; i++) {
+            const struct solved_symbol *symbol = &solution->symbols[i];
+            buffer_add(table_cell(&table), symbol->name);
+            print_symbol_sizes(symbol, is_constrained(analysis, symbol->name), table_cell(&table));
+        }
+        start_part(out);
+        table_write(&table, out);
+    }
+    if (solution->constraint_count) {
+        table_init(&table, analysis->arena, constraint_columns, COUNT_OF(constraint_columns));
+        for (size_t i = 0; i < solution->constraint_count; i++) {
+            buffer_add(table_cell(&table), solution->constraints[i].expr);
+            buffer_add(table_cell(&table), solution->constraints[i].node);
+        }
+        start_part(out);
+        table_write(&table, out);
+    }
+}
+
+void print_conclusions(struct analysis *analysis, struct buffer *out)
+{
+    size_t errors = analysis->errors.count, warnings = analysis->warnings.count;
+    for (size_t i = 0; i < warnings; i++)
+        print_finding("warning", &analysis->warnings.items[i], out);
+    for (size_t i = 0; i < errors; i++)
+        print_finding("error", &analysis->errors.items[i], out);
+    print_valid_sizes(analysis, out);
+    start_part(out);
+    if (errors)
+        buffer_printf(out, "%zu error%s", errors, errors == 1 ? "" : "s");
+    else
+        buffer_add_string(out, "ok");
+    if (warnings)
+        buffer_printf(out, ", %zu warning%s", warnings, warnings == 1 ? "" : "s");
+    buffer_add_char(out, '\n');
+}
