@@ -46,6 +46,20 @@ enum contents_kind contents_of_dtype(enum dtype dtype)
     return dtype == DTYPE_STRING ? CONTENTS_STRINGS : CONTENTS_NONE;
 }
 
+struct listing start_listing(struct arena *arena, struct tensor *tensor, size_t count)
+{
+    struct listing listing = {0};
+    tensor->contents = contents_of_dtype(tensor->dtype);
+    tensor->value_count = (uint32_t)count;
+    if (tensor->contents == CONTENTS_INTS)
+        tensor->ints = listing.ints = ARENA_ARRAY(arena, dim, count);
+    else if (tensor->contents == CONTENTS_REALS)
+        tensor->reals = listing.reals = ARENA_ARRAY(arena, struct real, count);
+    else
+        tensor->strings = listing.strings = ARENA_ARRAY(arena, struct text, count);
+    return listing;
+}
+
 size_t listed_count(const struct tensor *tensor)
 {
     size_t count = !tensor->empty;

@@ -2,7 +2,15 @@
 #ifndef SHAPED_FORMAT_DECODE_H
 #define SHAPED_FORMAT_DECODE_H
 
-#include "shape/tensor.h"
+#include "graph/graph.h"
+
+#define TYPES_ALL_SIGNED (TYPES_SIGNED | TYPE(INT4) | TYPE(INT2))
+
+/* A tensor of which only the name is known. */
+static inline struct tensor blank_tensor(struct text name)
+{
+    return (struct tensor){.name = name, .slot = SLOT_NONE, .rank = RANK_UNKNOWN};
+}
 
 /* Whether a real is whole. One at or past the ends of int64 saturates. */
 bool real_to_whole(double real, int64_t *number);
@@ -20,6 +28,14 @@ static inline struct text canonical_domain(struct text domain)
 
 /* How the elements of a dtype are listed; CONTENTS_NONE if they are not. */
 enum contents_kind contents_of_dtype(enum dtype dtype);
+
+/* Gives a tensor `count` elements to fill in, through the one array that suits its dtype. */
+struct listing {
+    dim *ints;
+    struct real *reals;
+    struct text *strings;
+};
+struct listing start_listing(struct arena *arena, struct tensor *tensor, size_t count);
 
 /* The element count of a shape of numbers, or SIZE_MAX if it has another size or the count overflows. */
 size_t listed_count(const struct tensor *tensor);

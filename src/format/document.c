@@ -11,7 +11,7 @@ static void drop_tree(void *object)
     struct document *document = object;
     json_t *owned_tree = document->owned_tree;
     document->owned_tree = NULL;
-    parse_json_abandon(&document->scratch);
+    abandon_parse(&document->scratch);
     json_decref(owned_tree);
 }
 
@@ -22,7 +22,7 @@ struct place document_open(struct arena *arena, struct text body)
     arena_init(&document->scratch, arena->guard);
     arena_defer(arena, drop_tree, document);
     bool owned;
-    struct place root = {.value = parse_json(&document->scratch, body, &owned), .document = document};
+    struct place root = {.value = parse_document(&document->scratch, body, &owned), .document = document};
     if (owned)
         document->owned_tree = root.value;
     if (!json_is_object(root.value))

@@ -24,7 +24,7 @@ void shaped_install_json_allocator(void)
     json_set_alloc_funcs(allocate, release);
 }
 
-void parse_json_abandon(struct arena *scratch)
+void abandon_parse(struct arena *scratch)
 {
     if (parsing_into == scratch)
         parsing_into = NULL;
@@ -155,7 +155,7 @@ static _Noreturn void refuse_syntax(struct guard *guard, struct text body, const
     guard_refuse(guard, STATUS_UNREADABLE, "the body is not valid JSON: %s", error->text);
 }
 
-json_t *parse_json(struct arena *scratch, struct text body, bool *owned)
+json_t *parse_document(struct arena *scratch, struct text body, bool *owned)
 {
     struct guard *guard = scratch->guard;
     refuse_foreign_format(guard, body);

@@ -8,9 +8,9 @@
 
 /* After shaped_install_json_allocator, the tree is in `scratch` and `owned` is false. Otherwise it needs json_decref.
  */
-json_t *parse_json(struct arena *scratch, struct text body, bool *owned);
+json_t *parse_document(struct arena *scratch, struct text body, bool *owned);
 
 /* Frees a scratch arena, even one whose parse a refusal cut short. */
-void parse_json_abandon(struct arena *scratch);
+void abandon_parse(struct arena *scratch);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "format/decode.h"
 #include "format/read_json.h"
+#include "shape/real_number.h"
 
 enum { NAME, DTYPE, SHAPE, VALUE, ORDER, EMPTY, KIND, ITEMS, ITEM, KEY_DTYPE, TENSOR_FIELD_COUNT };
 static const struct text tensor_field_names[] = {FIELD("name"),  FIELD("dtype"),    FIELD("shape"), FIELD("value"),
@@ -101,7 +102,7 @@ static enum dtype read_dtype(const struct place *place)
 static struct range range_of_dtype(enum dtype dtype)
 {
     int bits = dtype == DTYPE_BOOL ? 1 : dtype_bits(dtype);
-    if (!dtype_in(dtype, TYPES_SIGNED | TYPE(INT4) | TYPE(INT2)))
+    if (!dtype_in(dtype, TYPES_ALL_SIGNED))
         return (struct range){0, bits == 64 ? INT64_MAX : ((int64_t)1 << bits) - 1};
     int64_t high = INT64_MAX >> (64 - bits);
     return (struct range){-high - 1, high};
@@ -128,7 +129,7 @@ static struct real read_real_element(const struct place *place, enum dtype dtype
     double number = json_number_value(place->value);
     if (!json_is_number(place->value) && !(json_is_string(place->value) && spells_number(place, &number)))
         place_refuse_type(place, "a number, \"inf\", \"-inf\" or \"nan\" (an expression needs an integer dtype)");
-    return (struct real){dtype == DTYPE_FLOAT64 ? number : (float)number};
+    return (struct real){number_in_dtype(number, dtype)};
 }
 
 /* A lone element stands for a list of one. */
@@ -175,31 +176,20 @@ static void read_contents(const struct place *value, bool has_dtype, struct tens
     if (!has_dtype)
         tensor->dtype = implied_dtype(value, count, tensor->dtype);
     fit_shape_to_value(value, count, tensor);
-    enum contents_kind contents = contents_of_dtype(tensor->dtype);
-    if (count > MAX_VALUES || contents == CONTENTS_NONE)
+    if (count > MAX_VALUES || contents_of_dtype(tensor->dtype) == CONTENTS_NONE)
         return;
-    dim *ints = contents == CONTENTS_INTS ? ARENA_ARRAY(arena, dim, count) : NULL;
-    struct real *reals = contents == CONTENTS_REALS ? ARENA_ARRAY(arena, struct real, count) : NULL;
-    struct text *strings = contents == CONTENTS_STRINGS ? ARENA_ARRAY(arena, struct text, count) : NULL;
+    struct listing listing = start_listing(arena, tensor, count);
     for (size_t i = 0; i < count; i++) {
         struct place element = element_at(value, i);
-        if (ints) {
-            ints[i] = read_int_element(&element, tensor->dtype);
-            tensor->unresolved |= !dim_is_number(ints[i]) && !dim_is_unknown(ints[i]);
-        } else if (reals) {
-            reals[i] = read_real_element(&element, tensor->dtype);
-        } else if (strings) {
-            strings[i] = place_text(&element);
+        if (listing.ints) {
+            listing.ints[i] = read_int_element(&element, tensor->dtype);
+            tensor->unresolved |= !dim_is_number(listing.ints[i]) && !dim_is_unknown(listing.ints[i]);
+        } else if (listing.reals) {
+            listing.reals[i] = read_real_element(&element, tensor->dtype);
+        } else {
+            listing.strings[i] = place_text(&element);
         }
     }
-    tensor->contents = contents;
-    tensor->value_count = (uint32_t)count;
-    if (ints)
-        tensor->ints = ints;
-    else if (reals)
-        tensor->reals = reals;
-    else
-        tensor->strings = strings;
 }
 
 static void read_layout(const struct place *field, struct tensor *tensor)
@@ -258,7 +248,8 @@ static void read_collection(const struct place *field, enum tensor_kind kind, st
 
 void read_tensor(const struct place *place, enum dtype fallback, struct tensor *tensor)
 {
-    *tensor = (struct tensor){.slot = SLOT_NONE, .rank = RANK_UNKNOWN, .dtype = fallback};
+    *tensor = blank_tensor((struct text){0});
+    tensor->dtype = fallback;
     if (json_is_array(place->value)) {
         read_shape(place, tensor);
         return;

@@ -1,12 +1,19 @@
 #include "format/read.h"
 
+#include "format/onnx.h"
 #include "format/read_json.h"
+#include "format/sniff.h"
 #include "ops/catalog.h"
 
 const struct graph_model *read_graph(struct arena *arena, struct text body)
 {
     struct graph_model *model = ARENA_NEW(arena, struct graph_model);
-    read_json_model(arena, body, model);
+    if (shaped_is_json(body.bytes, body.length)) {
+        read_json_model(arena, body, model);
+    } else {
+        refuse_foreign_format(arena->guard, body);
+        read_onnx_model(arena, body, model);
+    }
     graph_link(model, &op_catalog, arena);
     return model;
 }

@@ -1,0 +1,65 @@
+/* The reader of binary ONNX models. The field numbers in its files are those of onnx.proto. */
+#ifndef SHAPED_FORMAT_ONNX_H
+#define SHAPED_FORMAT_ONNX_H
+
+#include "base/names.h"
+#include "format/wire.h"
+#include "graph/graph.h"
+
+typedef LIST(struct port) port_list;
+typedef LIST(struct attr) attr_list;
+
+struct onnx_reader {
+    struct wire_file file;
+    struct arena *arena;
+    size_t node_count;
+    int nesting;
+    /* Stacks for the lists of the nodes being read, whose lengths are known only at their ends. */
+    port_list inputs, outputs;
+    attr_list attrs;
+    LIST(struct attr_value) items;
+    /* The types read so far, by their bytes, since value_info repeats a few of them for every tensor. */
+    struct names type_index;
+    LIST(struct tensor) types;
+};
+
+/* A whole body of /infer, not yet linked. The model borrows its names from `body`. */
+void read_onnx_model(struct arena *arena, struct text body, struct graph_model *model);
+
+/* Bracket the reading of anything that can hold its own kind, to keep to SHAPED_MAX_NESTING. */
+static inline void onnx_enter(struct onnx_reader *reader)
+{
+    if (++reader->nesting > SHAPED_MAX_NESTING)
+        guard_refuse(reader->arena->guard, STATUS_TOO_LARGE, "the model is nested deeper than the limit of %d levels",
+                     SHAPED_MAX_NESTING);
+}
+
+static inline void onnx_leave(struct onnx_reader *reader)
+{
+    reader->nesting--;
+}
+
+/* Each reads the message of onnx.proto that it is named after. */
+void read_onnx_graph(struct onnx_reader *reader, const struct message *message, struct graph *graph);
+void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *node);
+void read_onnx_attribute(struct onnx_reader *reader, struct text bytes, struct attr *attr);
+void read_onnx_tensor(struct onnx_reader *reader, const struct message *message, struct tensor *tensor);
+void read_onnx_sparse_tensor(struct onnx_reader *reader, const struct message *message, struct tensor *tensor);
+void read_onnx_type(struct onnx_reader *reader, const struct message *message, struct tensor *tensor);
+void read_onnx_value_info(struct onnx_reader *reader, struct text bytes, struct tensor *tensor);
+
+/* A shape while its axes are read. Only `rank` needs a first value. */
+struct onnx_shape {
+    dim dims[MAX_RANK];
+    int rank;
+};
+void onnx_add_axis(struct onnx_reader *reader, struct onnx_shape *shape, dim size);
+void onnx_set_shape(struct onnx_reader *reader, struct tensor *tensor, const struct onnx_shape *shape);
+
+/* The name that tells a function from others that differ only in their overload. */
+struct text overloaded_name(struct arena *arena, struct text name, struct text overload);
+
+/* The value of a floating-point element, from its bits. */
+double real_from_bits(enum dtype dtype, uint64_t bits);
+
+#endif

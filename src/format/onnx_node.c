@@ -1,0 +1,224 @@
+/* NodeProto and AttributeProto. */
+#include "format/decode.h"
+#include "format/onnx.h"
+
+/* Moves what was pushed since `base` to an array of its own. */
+#define POP_FROM(arena, stack, base, count_out)                                                                        \
+    (*(count_out) = (uint32_t)((stack).count - (base)), (stack).count = (base),                                        \
+     *(count_out) ? arena_copy(arena, (stack).items + (base), *(count_out) * sizeof *(stack).items) : NULL)
+
+enum attribute_field {
+    FIELD_NAME = 1,
+    FIELD_FLOAT = 2,
+    FIELD_INT = 3,
+    FIELD_STRING = 4,
+    FIELD_TENSOR = 5,
+    FIELD_GRAPH = 6,
+    FIELD_FLOATS = 7,
+    FIELD_INTS = 8,
+    FIELD_STRINGS = 9,
+    FIELD_TENSORS = 10,
+    FIELD_GRAPHS = 11,
+    FIELD_TYPE = 14,
+    FIELD_TYPES = 15,
+    FIELD_KIND = 20,
+    FIELD_REFERENCE = 21,
+    FIELD_SPARSE = 22,
+    FIELD_SPARSES = 23,
+};
+
+/* The field that holds the value, by AttributeType. */
+static const uint8_t field_of_kind[] = {
+    0,          FIELD_FLOAT,   FIELD_INT,     FIELD_STRING, FIELD_TENSOR, FIELD_GRAPH,   FIELD_FLOATS,
+    FIELD_INTS, FIELD_STRINGS, FIELD_TENSORS, FIELD_GRAPHS, FIELD_SPARSE, FIELD_SPARSES, FIELD_TYPE,
+    FIELD_TYPES};
+
+static struct attr_value read_message_value(struct onnx_reader *reader, uint32_t field, const struct message *message)
+{
+    if (field == FIELD_GRAPH || field == FIELD_GRAPHS) {
+        struct graph *graph = ARENA_ARRAY(reader->arena, struct graph, 1);
+        onnx_enter(reader);
+        read_onnx_graph(reader, message, graph);
+        onnx_leave(reader);
+        return (struct attr_value){.kind = VALUE_GRAPH, .graph = graph};
+    }
+    struct tensor *tensor = ARENA_ARRAY(reader->arena, struct tensor, 1);
+    if (field == FIELD_TENSOR || field == FIELD_TENSORS)
+        read_onnx_tensor(reader, message, tensor);
+    else if (field == FIELD_SPARSE || field == FIELD_SPARSES)
+        read_onnx_sparse_tensor(reader, message, tensor);
+    else
+        read_onnx_type(reader, message, tensor);
+    /* Messages then say the same as for JSON, where it has no name. */
+    tensor->name = (struct text){0};
+    return (struct attr_value){.kind = VALUE_TENSOR, .tensor = tensor};
+}
+
+static struct attr_value real_value(uint64_t bits)
+{
+    return (struct attr_value){.kind = VALUE_REAL, .real = real_from_bits(DTYPE_FLOAT32, bits)};
+}
+
+static void push_item(struct onnx_reader *reader, struct attr_value item)
+{
+    *LIST_PUSH(reader->arena, reader->items) = item;
+}
+
+/* What an attribute's fields say. Some writers set every field, and its kind, which picks one, comes last. */
+struct attribute_parts {
+    uint32_t field; /* the last that held a value */
+    uint64_t kind, real_bits;
+    int64_t integer;
+    struct text string, reference;
+    struct message message;
+    uint32_t message_field;
+};
+
+static void read_attribute_field(struct onnx_reader *reader, struct wire *wire, struct attribute_parts *parts)
+{
+    uint64_t bits;
+    switch (wire->number) {
+    case FIELD_KIND:
+        parts->kind = (uint64_t)wire_int(wire);
+        return;
+    case FIELD_REFERENCE:
+        parts->reference = wire_bytes(wire);
+        return;
+    case FIELD_FLOAT:
+        parts->real_bits = wire_scalar(wire, PB_WT_32BIT);
+        break;
+    case FIELD_INT:
+        parts->integer = wire_int(wire);
+        break;
+    case FIELD_STRING:
+        parts->string = wire_bytes(wire);
+        break;
+    case FIELD_FLOATS:
+        while (wire_next_number(wire, PB_WT_32BIT, &bits))
+            push_item(reader, real_value(bits));
+        break;
+    case FIELD_INTS:
+        while (wire_next_number(wire, PB_WT_VARINT, &bits))
+            push_item(reader, (struct attr_value){.kind = VALUE_INT, .integer = (int64_t)bits});
+        break;
+    case FIELD_STRINGS:
+        push_item(reader, (struct attr_value){.kind = VALUE_STRING, .string = wire_bytes(wire)});
+        break;
+    case FIELD_TENSOR:
+    case FIELD_GRAPH:
+    case FIELD_TYPE:
+    case FIELD_SPARSE:
+        if (!wire_bytes(wire).length)
+            return;
+        if (parts->message_field != wire->number)
+            parts->message = (struct message){0};
+        parts->message_field = wire->number;
+        wire_merge(wire, &parts->message);
+        break;
+    case FIELD_TENSORS:
+    case FIELD_GRAPHS:
+    case FIELD_TYPES:
+    case FIELD_SPARSES:
+        push_item(reader, read_message_value(reader, wire->number, &(struct message){wire_bytes(wire)}));
+        break;
+    default:
+        return;
+    }
+    parts->field = wire->number;
+}
+
+static struct attr_value attribute_value(struct onnx_reader *reader, const struct attribute_parts *parts, size_t base)
+{
+    uint32_t field = parts->kind && parts->kind < COUNT_OF(field_of_kind) ? field_of_kind[parts->kind] : parts->field;
+    uint32_t count;
+    const struct attr_value *items = POP_FROM(reader->arena, reader->items, base, &count);
+    if (parts->reference.length)
+        return (struct attr_value){.kind = VALUE_REFERENCE, .string = parts->reference};
+    switch (field) {
+    case 0:
+        return (struct attr_value){.kind = VALUE_NULL};
+    case FIELD_FLOAT:
+        return real_value(parts->real_bits);
+    case FIELD_INT:
+        return (struct attr_value){.kind = VALUE_INT, .integer = parts->integer};
+    case FIELD_STRING:
+        return (struct attr_value){.kind = VALUE_STRING, .string = parts->string};
+    case FIELD_TENSOR:
+    case FIELD_GRAPH:
+    case FIELD_TYPE:
+    case FIELD_SPARSE:
+        return read_message_value(reader, field,
+                                  field == parts->message_field ? &parts->message : &(struct message){0});
+    default:
+        return (struct attr_value){.kind = VALUE_LIST, .list = {items, count}};
+    }
+}
+
+void read_onnx_attribute(struct onnx_reader *reader, struct text bytes, struct attr *attr)
+{
+    struct attribute_parts parts = {0};
+    size_t base = reader->items.count;
+    struct wire wire;
+    attr->name = (struct text){0};
+    for (wire_open(&wire, &reader->file, bytes); wire_next(&wire);) {
+        if (wire.number == FIELD_NAME)
+            attr->name = wire_bytes(&wire);
+        else
+            read_attribute_field(reader, &wire, &parts);
+    }
+    attr->value = attribute_value(reader, &parts, base);
+}
+
+struct text overloaded_name(struct arena *arena, struct text name, struct text overload)
+{
+    if (!overload.length)
+        return name;
+    struct buffer joined = {.arena = arena};
+    buffer_add(&joined, name);
+    buffer_add_char(&joined, ':');
+    buffer_add(&joined, overload);
+    return buffer_text(&joined);
+}
+
+void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *node)
+{
+    enum { INPUT = 1, OUTPUT = 2, NAME = 3, OP_TYPE = 4, ATTRIBUTE = 5, DOMAIN = 7, OVERLOAD = 8 };
+    struct arena *arena = reader->arena;
+    size_t input_base = reader->inputs.count, output_base = reader->outputs.count, attr_base = reader->attrs.count;
+    struct text name = {0}, op = {0}, domain = {0}, overload = {0};
+    struct attr attr;
+    struct wire wire;
+    for (wire_open(&wire, &reader->file, bytes); wire_next(&wire);) {
+        switch (wire.number) {
+        case INPUT:
+            *LIST_PUSH(arena, reader->inputs) = (struct port){wire_bytes(&wire), SLOT_NONE};
+            break;
+        case OUTPUT:
+            *LIST_PUSH(arena, reader->outputs) = (struct port){wire_bytes(&wire), SLOT_NONE};
+            break;
+        case NAME:
+            name = wire_bytes(&wire);
+            break;
+        case OP_TYPE:
+            op = wire_bytes(&wire);
+            break;
+        case ATTRIBUTE:
+            /* Not in place: a subgraph's nodes may move the stack. */
+            read_onnx_attribute(reader, wire_bytes(&wire), &attr);
+            *LIST_PUSH(arena, reader->attrs) = attr;
+            break;
+        case DOMAIN:
+            domain = canonical_domain(wire_bytes(&wire));
+            break;
+        case OVERLOAD:
+            overload = wire_bytes(&wire);
+            break;
+        default:
+            break;
+        }
+    }
+    *node = (struct node){.name = name, .op = overloaded_name(arena, op, overload), .domain = domain};
+    node->inputs = POP_FROM(arena, reader->inputs, input_base, &node->input_count);
+    node->outputs = POP_FROM(arena, reader->outputs, output_base, &node->output_count);
+    node->attrs = POP_FROM(arena, reader->attrs, attr_base, &node->attr_count);
+}

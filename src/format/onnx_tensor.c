@@ -1,0 +1,245 @@
+/* TensorProto and SparseTensorProto. Only a tensor of up to MAX_VALUES elements has its data looked at. */
+#include <endian.h>
+
+#include "format/decode.h"
+#include "format/onnx.h"
+
+enum tensor_field {
+    FIELD_DIMS = 1,
+    FIELD_DATA_TYPE = 2,
+    FIELD_FLOAT_DATA = 4,
+    FIELD_INT32_DATA = 5,
+    FIELD_STRING_DATA = 6,
+    FIELD_INT64_DATA = 7,
+    FIELD_NAME = 8,
+    FIELD_RAW_DATA = 9,
+    FIELD_DOUBLE_DATA = 10,
+    FIELD_UINT64_DATA = 11,
+    FIELD_DATA_LOCATION = 14,
+};
+
+/* The stored numbers of a small tensor. One holds an element, or a byte's worth of narrower ones. */
+struct words {
+    uint64_t items[MAX_VALUES];
+    size_t count; /* may be past MAX_VALUES, and then the rest are not kept */
+};
+
+void onnx_add_axis(struct onnx_reader *reader, struct onnx_shape *shape, dim size)
+{
+    if (shape->rank == MAX_RANK)
+        guard_refuse(reader->arena->guard, STATUS_TOO_LARGE, "a shape in the model is past the rank limit of %d",
+                     MAX_RANK);
+    shape->dims[shape->rank++] = size;
+}
+
+void onnx_set_shape(struct onnx_reader *reader, struct tensor *tensor, const struct onnx_shape *shape)
+{
+    set_model_shape(tensor, arena_copy(reader->arena, shape->dims, (size_t)shape->rank * sizeof(dim)), shape->rank);
+}
+
+static void add_axes(struct onnx_reader *reader, struct wire *wire, struct onnx_shape *shape)
+{
+    for (uint64_t size; wire_next_number(wire, PB_WT_VARINT, &size);) {
+        if (size > INT64_MAX)
+            wire_refuse_damage(wire, "a stored tensor with a negative size");
+        onnx_add_axis(reader, shape, dim_of((int64_t)size));
+    }
+}
+
+static enum tensor_field typed_field(enum dtype dtype)
+{
+    switch (dtype) {
+    case DTYPE_FLOAT32:
+        return FIELD_FLOAT_DATA;
+    case DTYPE_FLOAT64:
+        return FIELD_DOUBLE_DATA;
+    case DTYPE_INT64:
+        return FIELD_INT64_DATA;
+    case DTYPE_UINT32:
+    case DTYPE_UINT64:
+        return FIELD_UINT64_DATA;
+    default:
+        return FIELD_INT32_DATA;
+    }
+}
+
+static void gather_typed(struct onnx_reader *reader, const struct message *message, enum dtype dtype,
+                         struct words *words)
+{
+    enum tensor_field field = typed_field(dtype);
+    pb_wire_type_t type = dtype == DTYPE_FLOAT32 ? PB_WT_32BIT : dtype == DTYPE_FLOAT64 ? PB_WT_64BIT : PB_WT_VARINT;
+    struct wire wire;
+    uint64_t word;
+    words->count = 0;
+    for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);)
+        while (wire.number == field && words->count <= MAX_VALUES && wire_next_number(&wire, type, &word))
+            if (words->count++ < MAX_VALUES)
+                words->items[words->count - 1] = word;
+}
+
+/* Raw data is little-endian. */
+static void gather_raw(struct text raw, size_t word_bytes, struct words *words)
+{
+    words->count = raw.length % word_bytes ? SIZE_MAX : raw.length / word_bytes;
+    for (size_t i = 0; words->count <= MAX_VALUES && i < words->count; i++) {
+        uint64_t word = 0;
+        memcpy(&word, raw.bytes + i * word_bytes, word_bytes);
+        words->items[i] = le64toh(word);
+    }
+}
+
+static dim int_from_bits(enum dtype dtype, int width, uint64_t bits)
+{
+    if (dtype == DTYPE_BOOL)
+        return dim_of(bits != 0);
+    if (dtype_in(dtype, TYPES_ALL_SIGNED)) {
+        uint64_t sign = (uint64_t)1 << (width - 1);
+        return dim_of((int64_t)((bits ^ sign) - sign));
+    }
+    return bits > INT64_MAX ? dim_unknown() : dim_of((int64_t)bits);
+}
+
+static _Noreturn void refuse_data(struct onnx_reader *reader, const struct tensor *tensor, size_t count)
+{
+    wire_refuse(&reader->file, "the ONNX file is damaged: the data of the tensor `%.*s` does not fit its %zu elements",
+                TEXT_ARGS(tensor->name), count);
+}
+
+static void read_numbers(struct onnx_reader *reader, const struct message *message, struct text raw, size_t count,
+                         struct tensor *tensor)
+{
+    enum dtype dtype = tensor->dtype;
+    int width = dtype_bits(dtype);
+    /* Narrow elements share a byte, the first in its lowest bits. */
+    int packing = width == 4 ? 1 : width == 2 ? 2 : 0;
+    size_t last_in_word = ((size_t)1 << packing) - 1;
+    struct words words;
+    if (raw.length)
+        gather_raw(raw, (size_t)(width + 7) / 8, &words);
+    else
+        gather_typed(reader, message, dtype, &words);
+    /* Tools that shrink a model leave its tensors with no data at all. */
+    if (count && !words.count)
+        return;
+    if (words.count != (count + last_in_word) >> packing)
+        refuse_data(reader, tensor, count);
+    struct listing listing = start_listing(reader->arena, tensor, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = words.items[i >> packing] >> ((i & last_in_word) * (size_t)width) & UINT64_MAX >> (64 - width);
+        if (listing.ints)
+            listing.ints[i] = int_from_bits(dtype, width, bits);
+        else
+            listing.reals[i] = (struct real){real_from_bits(dtype, bits)};
+    }
+}
+
+static void read_strings(struct onnx_reader *reader, const struct message *message, size_t count, struct tensor *tensor)
+{
+    struct text *strings = start_listing(reader->arena, tensor, count).strings;
+    size_t found = 0;
+    struct wire wire;
+    for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);)
+        if (wire.number == FIELD_STRING_DATA && found++ < count)
+            strings[found - 1] = wire_bytes(&wire);
+    if (found && found != count)
+        refuse_data(reader, tensor, count);
+    if (found != count)
+        tensor_share_contents(tensor, &(struct tensor){0});
+}
+
+void read_onnx_tensor(struct onnx_reader *reader, const struct message *message, struct tensor *tensor)
+{
+    struct onnx_shape shape;
+    struct text raw = {0};
+    bool external = false;
+    struct wire wire;
+    shape.rank = 0;
+    *tensor = blank_tensor((struct text){0});
+    for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);) {
+        if (wire.number == FIELD_DIMS)
+            add_axes(reader, &wire, &shape);
+        else if (wire.number == FIELD_DATA_TYPE)
+            tensor->dtype = dtype_from_code(wire_int(&wire));
+        else if (wire.number == FIELD_NAME)
+            tensor->name = wire_bytes(&wire);
+        else if (wire.number == FIELD_RAW_DATA)
+            raw = wire_bytes(&wire);
+        else if (wire.number == FIELD_DATA_LOCATION)
+            external = wire_int(&wire) != 0;
+    }
+    onnx_set_shape(reader, tensor, &shape);
+    size_t count = listed_count(tensor);
+    enum contents_kind contents = contents_of_dtype(tensor->dtype);
+    if (external || count > MAX_VALUES)
+        return;
+    if (contents == CONTENTS_STRINGS)
+        read_strings(reader, message, count, tensor);
+    else if (contents != CONTENTS_NONE)
+        read_numbers(reader, message, raw, count, tensor);
+}
+
+/* Where the stored element `index` goes: indices are flat, or a row of coordinates each. SIZE_MAX if nowhere. */
+static size_t dense_position(const struct tensor *dense, const struct tensor *indices, size_t index)
+{
+    if (indices->rank == 1)
+        return dim_is_number(indices->ints[index]) ? (size_t)indices->ints[index].offset : SIZE_MAX;
+    size_t position = 0;
+    for (int axis = 0; axis < dense->rank; axis++) {
+        dim coordinate = indices->ints[index * (size_t)dense->rank + (size_t)axis];
+        if (!dim_is_number(coordinate) || coordinate.offset < 0 || coordinate.offset >= dense->dims[axis].offset)
+            return SIZE_MAX;
+        position = position * (size_t)dense->dims[axis].offset + (size_t)coordinate.offset;
+    }
+    return position;
+}
+
+static void densify(struct onnx_reader *reader, const struct tensor *values, const struct tensor *indices,
+                    struct tensor *dense)
+{
+    size_t count = listed_count(dense), stored = values->value_count;
+    if (count > MAX_VALUES || (values->contents != CONTENTS_INTS && values->contents != CONTENTS_REALS) ||
+        !tensor_ints(indices))
+        return;
+    if (indices->value_count != stored * (indices->rank == 1 ? 1 : (size_t)dense->rank))
+        refuse_data(reader, dense, count);
+    struct listing listing = start_listing(reader->arena, dense, count);
+    for (size_t i = 0; i < count; i++) {
+        if (listing.ints)
+            listing.ints[i] = dim_of(0);
+        else
+            listing.reals[i] = (struct real){0};
+    }
+    for (size_t i = 0; i < stored; i++) {
+        size_t position = dense_position(dense, indices, i);
+        if (position >= count)
+            refuse_data(reader, dense, count);
+        if (listing.ints)
+            listing.ints[position] = values->ints[i];
+        else
+            listing.reals[position] = values->reals[i];
+    }
+}
+
+void read_onnx_sparse_tensor(struct onnx_reader *reader, const struct message *message, struct tensor *tensor)
+{
+    enum { VALUES = 1, INDICES = 2, DIMS = 3 };
+    struct message values_message = {0}, indices_message = {0};
+    struct onnx_shape shape;
+    struct wire wire;
+    shape.rank = 0;
+    for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);) {
+        if (wire.number == VALUES)
+            wire_merge(&wire, &values_message);
+        else if (wire.number == INDICES)
+            wire_merge(&wire, &indices_message);
+        else if (wire.number == DIMS)
+            add_axes(reader, &wire, &shape);
+    }
+    struct tensor values, indices;
+    read_onnx_tensor(reader, &values_message, &values);
+    read_onnx_tensor(reader, &indices_message, &indices);
+    *tensor = blank_tensor(values.name);
+    tensor->dtype = values.dtype;
+    onnx_set_shape(reader, tensor, &shape);
+    densify(reader, &values, &indices, tensor);
+}
