@@ -1,0 +1,100 @@
+/* Ops that select, join or rescale numeric features. */
+#include "ops/ml/ml.h"
+#include "shape/select.h"
+
+static bool infer_extractor(struct op_call *call)
+{
+    const struct tensor *x = call->inputs[0];
+    struct tensor indices = *call->inputs[1], picked = {.dtype = x->dtype};
+    dim count = tensor_element_count(call->scope, &indices);
+    tensor_set_shape(call->arena, &indices, DIMS(count));
+    if (!require_rank_between(call->rule, x, 1, MAX_RANK) ||
+        !require_at_least(call->rule, count, 1, "the number of indices") ||
+        !shape_gather(call->rule, x, &indices, -1, &picked))
+        return false;
+    /* The runtime treats a vector as one row. */
+    if (x->rank == 1)
+        tensor_set_shape(call->arena, call->outputs, DIMS(dim_of(1), count));
+    else
+        tensor_share_shape(call->outputs, &picked);
+    return true;
+}
+
+static bool infer_vectorizer(struct op_call *call)
+{
+    struct int_list widths = attr_ints(&call->attrs, "inputdimensions");
+    if (!ml_require_length(call, "inputdimensions", call->input_count, "the number of inputs"))
+        return false;
+    dim rows = dim_of(0), width = dim_of(0);
+    for (size_t i = 0; i < call->input_count; i++) {
+        const struct tensor *x = call->inputs[i];
+        if (!require_rank_between(call->rule, x, 1, MAX_RANK) ||
+            !require_at_least(call->rule, dim_of(widths.items[i]), 0, "an entry of inputdimensions"))
+            return false;
+        dim own_rows = x->rank == 1 ? dim_of(1) : x->dims[0];
+        if (i == 0)
+            rows = own_rows;
+        if (!dim_require_equal(call->scope, rows, own_rows))
+            return rule_fail(call->rule, FAULT_DIM, "%T has %D rows, but %T has %D", call->inputs[0], rows, x,
+                             own_rows);
+        width = dim_add_int(call->scope, width, widths.items[i]);
+    }
+    tensor_set_shape(call->arena, call->outputs, DIMS(rows, width));
+    return true;
+}
+
+/* The result has x's shape, from one value for all features or one for each. */
+static bool apply_per_feature(struct op_call *call, size_t value_count, const char *why)
+{
+    const struct tensor *x = call->inputs[0];
+    return require_rank_between(call->rule, x, 1, MAX_RANK) &&
+           (value_count == 1 || require_size(call->rule, x, x->rank > 1, dim_of(value_count), why)) &&
+           infer_same_shape(call);
+}
+
+static bool infer_imputer(struct op_call *call)
+{
+    static const struct typed_name names[] = {{"imputed_value_floats", DTYPE_FLOAT32},
+                                              {"imputed_value_int64s", DTYPE_INT64}};
+    struct typed_list values;
+    return ml_pick_list(call, names, COUNT_OF(names), &values) &&
+           require_dtype(call->rule, call->inputs[0],
+                         values.dtype == DTYPE_INT64 ? TYPES_INDEX : TYPES_FEATURE & ~TYPES_INDEX) &&
+           apply_per_feature(call, values.length, "(the number of imputed values)");
+}
+
+static bool infer_scaler(struct op_call *call)
+{
+    size_t count = ml_length(call, "scale");
+    if (!count)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "needs scale");
+    return ml_require_length(call, "offset", count, "scale") && apply_per_feature(call, count, "(the length of scale)");
+}
+
+static bool infer_normalizer(struct op_call *call)
+{
+    return require_rank_between(call->rule, call->inputs[0], 1, 2) && infer_same_shape(call);
+}
+
+static const struct op_def ops[] = {
+    {"ArrayFeatureExtractor", .since = 1,
+     .summary = "`X` with one column for each element of `Y`; a vector is one row.",
+     INPUTS({"X", TYPES_FEATURE | TYPE(STRING)}, {"Y", TYPE(INT64)}), OUTPUTS({"Z"}), .infer = infer_extractor},
+    {"Binarizer", .since = 1, .summary = "The shape of `X`.", INPUTS({"X", TYPES_FEATURE}), OUTPUTS({"Y"}),
+     ATTRS({"threshold", ATTR_REAL, "0"}), .infer = infer_same_shape},
+    {"FeatureVectorizer", .since = 1, .summary = "[N, the sum of `inputdimensions`].",
+     INPUTS({"X", TYPES_FEATURE, PORT_VARIADIC | PORT_SAME}), OUTPUTS({"Y", DTYPE_FLOAT32}),
+     ATTRS({"inputdimensions", ATTR_INTS}), .infer = infer_vectorizer},
+    {"Imputer", .since = 1, .summary = "The shape of `X`.", INPUTS({"X", TYPES_FEATURE}), OUTPUTS({"Y"}),
+     ATTRS({"imputed_value_floats", ATTR_REALS}, {"imputed_value_int64s", ATTR_INTS},
+           {"replaced_value_float", ATTR_REAL, "0"}, {"replaced_value_int64", ATTR_INT, "0"}),
+     .infer = infer_imputer},
+    {"Normalizer", .since = 1, .summary = "The shape of `X`.", INPUTS({"X", TYPES_FEATURE}),
+     OUTPUTS({"Y", DTYPE_FLOAT32}), ATTRS({"norm", ATTR_STRING, "MAX", .choices = "MAX|L1|L2"}),
+     .infer = infer_normalizer},
+    {"Scaler", .since = 1, .summary = "The shape of `X`.", INPUTS({"X", TYPES_FEATURE}), OUTPUTS({"Y", DTYPE_FLOAT32}),
+     ATTRS({"offset", ATTR_REALS}, {"scale", ATTR_REALS}), .infer = infer_scaler},
+    {0},
+};
+
+const struct op_family ml_feature_family = {"Features", ops};

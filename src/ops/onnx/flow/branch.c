@@ -1,0 +1,92 @@
+#include "ops/onnx/flow/branch.h"
+
+#include "graph/walk.h"
+#include "ops/onnx/flow/combine.h"
+
+dim only_element(const struct tensor *tensor)
+{
+    return tensor_ints(tensor) && tensor->value_count == 1 ? tensor->ints[0] : dim_unknown();
+}
+
+bool branch_enter(struct dim_scope *scope, struct branch *branch)
+{
+    branch->mark = dim_mark(scope);
+    return dim_require(scope, branch->taken);
+}
+
+bool fault_needs_running(const struct rule *rule)
+{
+    enum fault_code code = rule->fault.code;
+    return code == FAULT_DIM || code == FAULT_RANK || code == FAULT_SIZE || code == FAULT_UNSATISFIABLE;
+}
+
+enum branch_end branch_leave(struct op_call *call, const struct branch *branch, bool walked)
+{
+    struct rule *rule = call->rule;
+    if (walked) {
+        if (dim_end_branch(call->scope, branch->mark, branch->taken))
+            return BRANCH_RAN;
+        rule_record_fault(rule, FAULT_UNSATISFIABLE, "no sizes meet what its subgraph needs");
+        return BRANCH_FAULTY;
+    }
+    dim_rollback(call->scope, branch->mark);
+    /* Under `bind` the fault may come from these sizes alone, and data that avoids it still runs. */
+    bool excusable = !branch->opaque || call->walk->analysis->options->binding_count;
+    if (!excusable || !fault_needs_running(rule) || !dim_require(call->scope, condition_negated(branch->taken)))
+        return BRANCH_FAULTY;
+    if (branch->opaque)
+        op_warn_unchecked(call, "fails for some data: %t", rule->fault.message);
+    rule_clear_fault(rule);
+    return BRANCH_NEVER;
+}
+
+enum { ORDER_AT_MOST = 1, ORDER_AT_LEAST = 2, ORDER_EQUAL = 3 };
+
+/* How `a` is sure to compare with `b` wherever the condition holds. */
+static int order_where(struct dim_scope *scope, struct condition condition, dim a, dim b)
+{
+    struct dim_mark mark = dim_mark(scope);
+    int order = ORDER_EQUAL;
+    if (dim_require(scope, condition) && dim_equal(scope, a, b) != YES)
+        order = (dim_at_most(scope, a, b) == YES) * ORDER_AT_MOST + (dim_at_most(scope, b, a) == YES) * ORDER_AT_LEAST;
+    dim_rollback(scope, mark);
+    return order;
+}
+
+static dim generate_either(struct dim_scope *scope, dim a, dim b)
+{
+    struct range first = dim_range(scope, a), second = dim_range(scope, b);
+    int64_t low = first.low < second.low ? first.low : second.low;
+    return low < 0 ? dim_unknown()
+                   : dim_generate_between(scope, low, first.high > second.high ? first.high : second.high);
+}
+
+dim branch_choose(struct dim_scope *scope, struct condition taken, dim a, dim b)
+{
+    if (dim_equal(scope, a, b) == YES)
+        return a;
+    int outside = order_where(scope, condition_negated(taken), a, b);
+    if (outside == ORDER_EQUAL)
+        return a;
+    int inside = order_where(scope, taken, a, b);
+    if (inside == ORDER_EQUAL)
+        return b;
+    if (inside && outside && inside != outside)
+        return inside == ORDER_AT_MOST ? dim_min(scope, a, b) : dim_max(scope, a, b);
+    if (dim_depends_on_data(scope, taken.left) || dim_depends_on_data(scope, taken.right))
+        return generate_either(scope, a, b);
+    return dim_select(scope, dim_indicator(scope, taken), a, b);
+}
+
+static dim combine_by_condition(const struct combiner *combiner, dim a, dim b)
+{
+    return branch_choose(combiner->rule->scope, *(const struct condition *)combiner->context, a, b);
+}
+
+struct tensor branch_merge(struct rule *rule, struct condition taken, const struct tensor *a, const struct tensor *b)
+{
+    enum truth holds = dim_holds(rule->scope, taken);
+    if (holds != MAYBE)
+        return holds == YES ? *a : *b;
+    return values_combine(&(struct combiner){rule, combine_by_condition, &taken}, a, b);
+}

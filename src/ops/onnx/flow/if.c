@@ -1,0 +1,87 @@
+/* If: one branch where the condition is known, else both, each under its own condition. */
+#include "ops/onnx/flow/branch.h"
+#include "ops/onnx/flow/collection.h"
+#include "ops/onnx/flow/combine.h"
+#include "ops/onnx/flow/control.h"
+
+struct arm {
+    const char *name;
+    struct branch branch;
+    const struct tensor *outputs; /* NULL if it is never taken */
+    dim flops;
+    struct dim_branch needs; /* where data decides */
+};
+
+static bool walk_arm(struct op_call *call, struct arm *arm)
+{
+    if (!branch_enter(call->scope, &arm->branch))
+        return true;
+    const struct tensor *outputs = subgraph_run(call, arm->name, NULL, &arm->flops);
+    if (outputs && arm->branch.opaque) {
+        arm->needs = dim_leave_branch(call->scope, arm->branch.mark);
+        arm->outputs = outputs;
+        return true;
+    }
+    enum branch_end end = branch_leave(call, &arm->branch, outputs != NULL);
+    arm->outputs = end == BRANCH_RAN ? outputs : NULL;
+    return end != BRANCH_FAULTY;
+}
+
+/* With data deciding, only what the model needs either way is a constraint. */
+static bool require_either_arm(struct op_call *call, const struct arm *then, const struct arm *otherwise)
+{
+    if (then->needs.count != otherwise->needs.count)
+        op_warn_unchecked(call, "data picks the branch, so what only one branch needs is not among the constraints");
+    return dim_require_either(call->scope, then->needs, otherwise->needs) ||
+           rule_fail(call->rule, FAULT_UNSATISFIABLE, "no sizes let either branch run");
+}
+
+static bool merge_arms(struct op_call *call, const struct arm *then, const struct arm *otherwise, size_t count)
+{
+    struct rule *rule = call->rule;
+    for (size_t i = 0; i < count; i++) {
+        if (!require_same_type(rule, &then->outputs[i], &otherwise->outputs[i]))
+            return false;
+        struct tensor merged = branch_merge(rule, then->branch.taken, &then->outputs[i], &otherwise->outputs[i]);
+        value_settle(rule, &merged);
+        tensor_assign(&call->outputs[i], &merged);
+    }
+    if (rule->counts_flops)
+        rule->flops = then->branch.opaque
+                          ? dim_max(call->scope, then->flops, otherwise->flops)
+                          : branch_choose(call->scope, then->branch.taken, then->flops, otherwise->flops);
+    return true;
+}
+
+bool infer_if(struct op_call *call)
+{
+    struct arm then = {"then_branch"}, otherwise = {"else_branch"};
+    size_t count = subgraph_of(call, then.name)->output_count;
+    size_t other_count = subgraph_of(call, otherwise.name)->output_count;
+    if (count != other_count)
+        return rule_fail(call->rule, FAULT_ARITY, "then_branch has %z outputs, but else_branch has %z", count,
+                         other_count);
+    if (!require_subgraph_ports(call, then.name, 0, 1) || !require_subgraph_ports(call, otherwise.name, 0, 1) ||
+        !op_make_outputs(call, count) || !require_one_element(call->rule, call->inputs[0]))
+        return false;
+
+    dim flag = only_element(call->inputs[0]);
+    then.branch = (struct branch){at_least(flag, 1), dim_is_unknown(flag)};
+    otherwise.branch = (struct branch){condition_negated(then.branch.taken), then.branch.opaque};
+    if (!walk_arm(call, &then))
+        return false;
+    /* Nothing is left to excuse a fault in the second branch once the first is out. */
+    if (!then.outputs)
+        otherwise.branch = (struct branch){at_least(dim_of(1), 1)};
+    if (!walk_arm(call, &otherwise))
+        return false;
+    const struct arm *first = then.outputs ? &then : &otherwise, *last = otherwise.outputs ? &otherwise : &then;
+    if (then.branch.opaque && !require_either_arm(call, first, last))
+        return false;
+    if (first != last)
+        return merge_arms(call, first, last, count);
+    for (size_t i = 0; i < count; i++)
+        tensor_assign(&call->outputs[i], &first->outputs[i]);
+    call->rule->flops = first->flops;
+    return true;
+}

@@ -1,0 +1,186 @@
+#include "ops/onnx/flow/loop.h"
+
+#include "graph/walk.h"
+#include "ops/onnx/flow/branch.h"
+#include "ops/onnx/flow/collection.h"
+#include "ops/onnx/flow/combine.h"
+#include "ops/onnx/flow/control.h"
+
+enum {
+    FIRST_CARRIED = 2, /* after the count and the condition, among the inputs of the node and of its body */
+    FEW_TURNS = 8,     /* so few that walking each is as quick as a summary */
+    MAX_UNROLLED_TURNS = 1024,
+    MAX_UNROLLED_NODES = 100000, /* in the whole request, so that nested loops share it */
+};
+
+/* The turn's number or condition: a scalar, or a vector if the body declares one. */
+static struct tensor control_input(struct arena *arena, const struct tensor *declared, enum dtype dtype, dim value)
+{
+    struct tensor input = {.dtype = dtype};
+    if (declared->rank == 1)
+        tensor_set_vector(arena, &input, &value, 1);
+    else
+        tensor_set_scalar(arena, &input, value);
+    return input;
+}
+
+static const struct tensor *body_inputs(const struct loop *loop)
+{
+    struct arena *arena = loop->call->arena;
+    const struct tensor *declared = loop->body->inputs;
+    struct tensor *inputs = ARENA_ARRAY(arena, struct tensor, loop->body->input_count);
+    inputs[0] = control_input(arena, &declared[0], DTYPE_INT64, loop->turns);
+    inputs[1] = control_input(arena, &declared[1], DTYPE_BOOL, dim_of(1));
+    for (size_t i = FIRST_CARRIED; i < loop->body->input_count; i++) {
+        inputs[i] = loop->carried[i - FIRST_CARRIED];
+        value_settle(loop->call->rule, &inputs[i]);
+        if (declared[i].kind == KIND_OPTIONAL && inputs[i].kind != KIND_OPTIONAL)
+            collection_wrap(arena, &inputs[i], KIND_OPTIONAL, &inputs[i], dim_of(1));
+    }
+    return inputs;
+}
+
+static bool require_steady_slice(struct rule *rule, const struct tensor *first, const struct tensor *later)
+{
+    if (first->kind != KIND_TENSOR || later->kind != KIND_TENSOR)
+        return true;
+    bool steady = require_same_rank(rule, first, later);
+    for (int axis = 0; steady && axis < first->rank && axis < later->rank; axis++)
+        steady =
+            dim_depends_on_data(rule->scope, later->dims[axis]) || require_same_size(rule, first, axis, later, axis);
+    return steady || rule_hint(rule, "a scan output needs one shape in every turn: collect %N in a sequence", later);
+}
+
+bool loop_turn(struct loop *loop)
+{
+    struct rule *rule = loop->call->rule;
+    dim flops;
+    const struct tensor *outputs = subgraph_run(loop->call, "body", body_inputs(loop), &flops);
+    if (!outputs)
+        return false;
+    const struct tensor *condition = outputs, *carried = outputs + 1, *slices = carried + loop->carried_count;
+    if (!require_dtype(rule, condition, TYPE(BOOL)) || !require_one_element(rule, condition))
+        return false;
+    for (size_t i = 0; i < loop->carried_count; i++)
+        if (!require_same_type(rule, &loop->carried[i], &carried[i]))
+            return false;
+    for (size_t i = 0; loop->slices && i < loop->scan_count; i++)
+        if (!require_steady_slice(rule, &loop->slices[i], &slices[i]))
+            return false;
+    if (!loop->slices)
+        loop->slices = slices;
+    loop->carried = carried;
+    loop->goes_on = dim_current(rule->scope, only_element(condition));
+    loop->turns = dim_add_int(rule->scope, loop->turns, 1);
+    loop->flops = dim_add(rule->scope, loop->flops, flops);
+    return true;
+}
+
+/* Ends a long loop by a summary, unless that loses something. */
+static bool try_summary(struct loop *loop, dim left)
+{
+    struct dim_mark mark = dim_mark(loop->call->scope);
+    struct loop trial = *loop;
+    struct summary summary;
+    if (loop_summarise(&trial, left, &summary) && summary.exact && summary.checked) {
+        *loop = trial;
+        return true;
+    }
+    dim_rollback(loop->call->scope, mark);
+    rule_clear_fault(loop->call->rule);
+    return false;
+}
+
+static bool may_unroll(const struct loop *loop, dim left)
+{
+    return dim_is(loop->goes_on, 1) && (dim_is_number(left) || dim_is_unknown(left)) &&
+           loop->turns.offset < MAX_UNROLLED_TURNS && loop->call->walk->expanded_nodes < MAX_UNROLLED_NODES;
+}
+
+/* `limit` is dim_unknown() if there is none. */
+static bool run_loop(struct loop *loop, dim limit)
+{
+    struct dim_scope *scope = loop->call->scope;
+    for (;;) {
+        dim left = dim_sub(scope, limit, loop->turns);
+        if (dim_is(loop->goes_on, 0) || dim_is(left, 0))
+            return true;
+        if (!may_unroll(loop, left)) {
+            struct summary summary;
+            if (!loop_summarise(loop, left, &summary))
+                return false;
+            if (!summary.checked)
+                op_warn_unchecked(loop->call, "not every turn could be checked, so the constraints may be too weak");
+            return true;
+        }
+        bool is_long =
+            dim_is_unknown(left) ? dim_is(loop->turns, FEW_TURNS) : dim_is(loop->turns, 0) && left.offset > FEW_TURNS;
+        if (is_long && try_summary(loop, left))
+            return true;
+        if (!loop_turn(loop))
+            return false;
+    }
+}
+
+/* A loop that never turns still has scan outputs, whose slices are those of a turn that is only tried. */
+static bool find_idle_slices(struct loop *loop)
+{
+    struct op_call *call = loop->call;
+    struct dim_mark mark = dim_mark(call->scope);
+    struct loop trial = *loop;
+    bool walked = loop_turn(&trial);
+    dim_rollback(call->scope, mark);
+    loop->slices = trial.slices;
+    if (!walked && !fault_needs_running(call->rule))
+        return false;
+    rule_clear_fault(call->rule);
+    return true;
+}
+
+static dim turn_limit(struct dim_scope *scope, const struct tensor *count)
+{
+    if (!count)
+        return dim_unknown();
+    dim limit = dim_current(scope, only_element(count));
+    if (dim_is_unknown(limit))
+        return dim_generate(scope);
+    return dim_is(limit, INT64_MAX) ? dim_unknown() : dim_max(scope, limit, dim_of(0));
+}
+
+static bool give_outputs(const struct loop *loop)
+{
+    static const struct tensor unknown_slice = {.rank = RANK_UNKNOWN};
+
+    struct op_call *call = loop->call;
+    for (size_t i = 0; i < loop->carried_count; i++) {
+        tensor_assign(&call->outputs[i], &loop->carried[i]);
+        value_settle(call->rule, &call->outputs[i]);
+    }
+    for (size_t i = 0; i < loop->scan_count; i++)
+        if (!stack_slices(call->rule, loop->slices ? &loop->slices[i] : &unknown_slice, loop->turns, 0,
+                          &call->outputs[loop->carried_count + i]))
+            return false;
+    call->rule->flops = loop->flops;
+    return true;
+}
+
+bool infer_loop(struct op_call *call)
+{
+    const struct tensor *count = op_input(call, 0), *condition = op_input(call, 1);
+    struct loop loop = {call, subgraph_of(call, "body")};
+    loop.carried_count = call->input_count > FIRST_CARRIED ? call->input_count - FIRST_CARRIED : 0;
+    if (!require_inputs_given(call, FIRST_CARRIED) ||
+        !require_subgraph_ports(call, "body", FIRST_CARRIED + loop.carried_count, 1 + loop.carried_count) ||
+        !op_make_outputs(call, loop.body->output_count - 1) || !require_one_element(call->rule, count) ||
+        !require_one_element(call->rule, condition))
+        return false;
+    loop.scan_count = loop.body->output_count - 1 - loop.carried_count;
+    loop.goes_on = condition ? dim_current(call->scope, only_element(condition)) : dim_of(1);
+    struct tensor *initial = ARENA_ARRAY(call->arena, struct tensor, loop.carried_count);
+    for (size_t i = 0; i < loop.carried_count; i++)
+        initial[i] = *call->inputs[FIRST_CARRIED + i];
+    loop.carried = initial;
+
+    return run_loop(&loop, turn_limit(call->scope, count)) &&
+           (loop.slices || !loop.scan_count || find_idle_slices(&loop)) && give_outputs(&loop);
+}
