@@ -112,3 +112,16 @@ void arena_defer(struct arena *arena, void (*release)(void *object), void *objec
     *cleanup = (struct arena_cleanup){arena->cleanups, release, object};
     arena->cleanups = cleanup;
 }
+
+static void free_scratch(void *scratch)
+{
+    arena_free(scratch);
+}
+
+struct arena *arena_scratch(struct arena *owner)
+{
+    struct arena *scratch = ARENA_ARRAY(owner, struct arena, 1);
+    arena_init(scratch, owner->guard);
+    arena_defer(owner, free_scratch, scratch);
+    return scratch;
+}

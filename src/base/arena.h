@@ -19,6 +19,8 @@ enum { ARENA_ALIGNMENT = 8 };
 void arena_init(struct arena *arena, struct guard *guard);
 /* Frees everything. The struct may be a copy, or live inside the arena itself. */
 void arena_free(struct arena *arena);
+/* An arena for work in progress. If it is not released first, it is freed with its owner. */
+struct arena *arena_scratch(struct arena *owner);
 /* Frees a scratch arena while its guard is still in use, and gives its bytes back to the budget. */
 void arena_release(struct arena *arena);
 

@@ -19,6 +19,7 @@ struct symbol {
     struct atom *atom;
     struct range base; /* what it stands for before any constraint */
     bool generated;
+    bool unlisted; /* made while learning was off, and so never reported */
     /* Facts. */
     struct domain domain; /* the solved form of the constraints on it alone */
     struct range range;   /* the domain's ends, or tighter where constraints with other symbols imply it */

@@ -126,7 +126,9 @@ void dim_set_owner(struct dim_scope *scope, struct text node)
     scope->owner = node;
 }
 
-void dim_set_learning(struct dim_scope *scope, bool on)
+bool dim_set_learning(struct dim_scope *scope, bool on)
 {
+    bool was_on = !scope->forgetful;
     scope->forgetful = !on;
+    return was_on;
 }

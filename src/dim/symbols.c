@@ -223,6 +223,12 @@ static bool lookup_or_add(void *scope, struct text name, dim *value)
     return true;
 }
 
+/* A bound name has a value even where no input has it. */
+static bool lookup_existing_or_bound(void *scope, struct text name, dim *value)
+{
+    return (find_bound(spellings_of(scope), name) ? lookup_or_add : lookup_existing)(scope, name, value);
+}
+
 static bool lookup_to_declare(void *scope, struct text name, dim *value)
 {
     lookup_or_add(scope, name, value);
@@ -258,10 +264,10 @@ void dim_declare(struct dim_scope *scope, dim d)
     dim_restore_flags(scope, flags);
 }
 
-static dim resolve(struct dim_scope *scope, dim d, dim_lookup *lookup)
+static dim resolve(struct dim_scope *scope, struct text spelling, dim_lookup *lookup)
 {
-    struct text spelling;
-    if (!dim_spelling(d, &spelling) || lookup_existing(scope, spelling, &d))
+    dim d;
+    if (lookup_existing(scope, spelling, &d))
         return d;
     struct spellings *spellings = scope->spellings;
     uint32_t known = names_find(&spellings->expression_index, spelling);
@@ -279,12 +285,19 @@ static dim resolve(struct dim_scope *scope, dim d, dim_lookup *lookup)
     return is_lasting ? keep(scope, &spellings->expression_index, spelling, d) : d;
 }
 
+dim dim_resolve_spelling(struct dim_scope *scope, struct text spelling)
+{
+    return resolve(scope, text_trim(spelling), lookup_or_add);
+}
+
 dim dim_resolve(struct dim_scope *scope, dim d)
 {
-    return resolve(scope, d, lookup_or_add);
+    struct text spelling;
+    return dim_spelling(d, &spelling) ? resolve(scope, spelling, lookup_or_add) : d;
 }
 
 dim dim_resolve_existing(struct dim_scope *scope, dim d)
 {
-    return resolve(scope, d, lookup_existing);
+    struct text spelling;
+    return dim_spelling(d, &spelling) ? resolve(scope, spelling, lookup_existing_or_bound) : d;
 }

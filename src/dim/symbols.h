@@ -19,6 +19,7 @@ bool dim_binding_used(struct dim_scope *scope, struct text name);
 void dim_declare(struct dim_scope *scope, dim d);
 /* The value of a placeholder: an expression, or else one symbol of that name. Other dims pass through. */
 dim dim_resolve(struct dim_scope *scope, dim d);
+dim dim_resolve_spelling(struct dim_scope *scope, struct text spelling);
 /* The same, but dim_unknown() if it names a symbol that the scope does not have yet. */
 dim dim_resolve_existing(struct dim_scope *scope, dim d);
 /* A generated symbol for an input's `null`, or the value that `bind` gives to its name. */

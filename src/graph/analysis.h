@@ -60,10 +60,18 @@ void analysis_resolve_inputs(struct analysis *analysis, const struct tensor *inp
  * unknown sizes become generated symbols. */
 const struct tensor *analysis_resolve(struct analysis *analysis, const struct tensor *tensor, bool generate);
 
+/* Notes the symbols of a model's tensor without resolving it. */
+void analysis_declare(struct analysis *analysis, const struct tensor *tensor);
+/* A resolved tensor's sizes are 0 or more, which an expression such as `n - 3` need not be. */
+bool analysis_require_sizes(struct analysis *analysis, const struct tensor *tensor);
+
 /* Starts a node's or a block's rule: `owner` gets its constraints, and `op` starts its messages. */
 struct dim_mark analysis_begin_rule(struct analysis *analysis, struct text owner, struct text op);
 /* Ends it. A rule that succeeded but overflowed gets that fault. After a fault, its constraints are taken back. */
 bool analysis_end_rule(struct analysis *analysis, struct dim_mark mark, bool succeeded);
+
+/* The overflow check alone, for a node inside a rule. */
+bool analysis_check_overflow(struct analysis *analysis, bool succeeded);
 
 /* Moves the rule's fault into `errors`. The result may be added to until the next call. */
 struct finding *analysis_report_fault(struct analysis *analysis, struct text node, struct text pointer);

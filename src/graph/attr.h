@@ -123,6 +123,12 @@ const struct attr_value *value_items(const struct attr_value *value, size_t *cou
 /* For ATTR_ANY and the items of lists. Each is false if the value is not of that type. */
 bool value_to_int(const struct attr_value *value, int64_t *number);
 bool value_to_real(const struct attr_value *value, double *number);
+bool value_to_bool(const struct attr_value *value, bool *truth);
 bool value_to_dim(struct dim_scope *scope, const struct attr_value *value, dim *size);
+/* DTYPE_UNKNOWN if it is none. */
+enum dtype value_to_dtype(const struct attr_value *value);
+
+/* The place of a word in "a|b|c", or -1. */
+int choice_index(const char *choices, struct text word);
 
 #endif

@@ -54,6 +54,7 @@ struct graph {
     uint32_t input_count, constant_count, node_count, output_count, declaration_count;
     /* Linked. */
     const uint32_t *order; /* node indices, producers first; NULL if they are already so */
+    uint32_t first_slot;   /* its own values have this slot and those after it */
     struct text duplicate; /* an input or a constant that is defined twice */
 };
 

@@ -86,6 +86,11 @@ struct op_catalog {
 /* The row in force at that opset, or NULL. */
 const struct op_def *op_find(const struct op_catalog *catalog, struct text domain, struct text name, int opset);
 
+/* Whether any opset has the op; if so, `first` is the earliest. */
+bool op_first_opset(const struct op_catalog *catalog, struct text domain, struct text name, int *first);
+/* The known name nearest to a misspelt one, or empty. */
+struct text op_nearest_name(const struct op_catalog *catalog, struct text domain, struct text name);
+
 struct op_call {
     struct rule *rule;
     struct dim_scope *scope;

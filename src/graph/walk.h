@@ -7,7 +7,7 @@
 
 struct node_result {
     const struct tensor *outputs; /* one per port of the node, skipped ones too; NULL unless it is NODE_OK */
-    uint32_t caused_by; /* for NODE_SKIPPED: the index of the failed node, or NO_NODE if an input is at fault */
+    uint32_t caused_by;           /* for NODE_SKIPPED: the index of the failed node */
     enum node_status status;
 };
 
@@ -28,10 +28,9 @@ struct walk {
     const struct graph_model *model;
     const struct tensor **values; /* by slot; NULL until inferred, and for ever if the producer fails */
     /* Private. */
-    const struct tensor **arguments;
-    size_t argument_capacity;
+    const struct graph *graph;  /* the one being walked */
     const struct attrs *caller; /* of the function being walked */
-    const struct node *top_node;
+    const struct node *top_node, *warned_node;
     size_t expanded_nodes;
     int depth;
 };
@@ -51,6 +50,9 @@ uint32_t walk_blocker(const struct walk *walk, const struct node *node);
 
 /* Records the node's `link_fault` as the rule's fault. Always false. */
 bool walk_fail_link(struct walk *walk, const struct node *node);
+
+/* After a failure: hints at the tensor that an undefined name most likely means. Always false. */
+bool walk_hint_name(struct walk *walk, struct text name);
 
 /* Infers one node that has no blocker, between analysis_begin_rule and analysis_end_rule, and defines its outputs in
  * `values`. Returns them, or NULL with the fault in the rule. */

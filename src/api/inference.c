@@ -1,0 +1,25 @@
+#include "api/model.h"
+
+void inference_run(struct inference *inference, const struct shaped_model *model, const struct options *options,
+                   struct arena *arena, bool learning)
+{
+    struct analysis *analysis = &inference->analysis;
+    analysis_init(analysis, arena, options);
+    dim_set_learning(analysis->scope, learning);
+    if (model->graph)
+        inference->graph = walk_model(analysis, model->graph);
+    else
+        inference->block = walk_blocks(analysis, model->block);
+    analysis->solution = dim_solve(analysis->scope);
+
+    struct text whole = text_of("");
+    if (analysis->solution.unsatisfiable) {
+        analysis->rule.op = whole;
+        rule_record_fault(&analysis->rule, FAULT_UNSATISFIABLE, "no sizes meet all the constraints together");
+        analysis_report_fault(analysis, analysis->solution.unsatisfiable_node, whole);
+    }
+    if (dim_gave_up(analysis->scope))
+        analysis_warn(
+            analysis, FAULT_UNCHECKED, whole, whole,
+            text_of("an expression grew too large to keep, so a size is left open and constraints may be missing"));
+}

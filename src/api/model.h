@@ -1,0 +1,27 @@
+/* A decoded body of either kind, and one inference over it. */
+#ifndef SHAPED_API_MODEL_H
+#define SHAPED_API_MODEL_H
+
+#include "block/walk.h"
+#include "graph/walk.h"
+
+struct shaped_model {
+    struct arena arena;
+    const struct graph_model *graph; /* one of these two is NULL */
+    const struct block_model *block;
+};
+
+struct inference {
+    struct analysis analysis;
+    struct graph_result graph;
+    const struct block_result *block;
+};
+
+/* Walks the model and solves its constraints. */
+void inference_run(struct inference *inference, const struct shaped_model *model, const struct options *options,
+                   struct arena *arena, bool learning);
+
+/* Adds to the errors what only another walk can show: constraints that clash, and the nearest sizes that run. */
+void explain_errors(struct analysis *analysis, const struct shaped_model *model);
+
+#endif

@@ -1,0 +1,207 @@
+/* Reads attributes that attrs_check has passed. */
+#include "graph/attr.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "dim/symbols.h"
+
+const struct attr_value *value_items(const struct attr_value *value, size_t *count)
+{
+    *count = !value ? 0 : value->kind == VALUE_LIST ? value->list.count : 1;
+    return value && value->kind == VALUE_LIST ? value->list.items : value;
+}
+
+static bool text_to_real(struct text text, double *number)
+{
+    char copy[64], *end;
+    text = text_trim(text);
+    if (!text.length || text.length >= sizeof copy)
+        return false;
+    memcpy(copy, text.bytes, text.length);
+    copy[text.length] = '\0';
+    *number = strtod(copy, &end);
+    return end == copy + text.length;
+}
+
+bool value_to_real(const struct attr_value *value, double *number)
+{
+    if (value->kind == VALUE_STRING)
+        return text_to_real(value->string, number);
+    *number = value->kind == VALUE_REAL ? value->real : (double)value->integer;
+    return value->kind == VALUE_REAL || value->kind == VALUE_INT || value->kind == VALUE_BOOL;
+}
+
+bool value_to_int(const struct attr_value *value, int64_t *number)
+{
+    if (value->kind == VALUE_INT || value->kind == VALUE_BOOL) {
+        *number = value->integer;
+        return true;
+    }
+    double real;
+    if (value->kind == VALUE_STRING && text_to_int(text_trim(value->string), number))
+        return true;
+    if (!value_to_real(value, &real) || !isfinite(real) || real != floor(real))
+        return false;
+    *number = real >= 0x1p63 ? INT64_MAX : real <= -0x1p63 ? INT64_MIN : (int64_t)real;
+    return true;
+}
+
+static bool value_is_dim(const struct attr_value *value)
+{
+    int64_t number;
+    double real;
+    if (value_to_int(value, &number))
+        return true;
+    /* "2.5" is a wrong number, not an odd name. */
+    return value->kind == VALUE_STRING && text_trim(value->string).length && !text_to_real(value->string, &real);
+}
+
+bool value_to_dim(struct dim_scope *scope, const struct attr_value *value, dim *size)
+{
+    *size = dim_of(0);
+    if (value_to_int(value, &size->offset))
+        return true;
+    if (!value_is_dim(value))
+        return false;
+    *size = dim_resolve_spelling(scope, value->string);
+    return true;
+}
+
+static const struct attr_def *def_of(const struct attrs *attrs, const char *name)
+{
+    for (const struct attr_def *def = attrs->defs; def && def->name; def++)
+        if (def->name == name || (def->name[0] == name[0] && strcmp(def->name, name) == 0))
+            return def;
+    return NULL;
+}
+
+static const struct attr_value *given(const struct attrs *attrs, const char *name)
+{
+    for (size_t i = 0; i < attrs->count; i++)
+        if (text_is(attrs->given[i].name, name) && attrs->given[i].value.kind != VALUE_NULL)
+            return &attrs->given[i].value;
+    return NULL;
+}
+
+/* Sets `def` only when the attribute is not given under its own name. */
+static const struct attr_value *find(const struct attrs *attrs, const char *name, const struct attr_def **def)
+{
+    const struct attr_value *value = given(attrs, name);
+    *def = value ? NULL : def_of(attrs, name);
+    return *def && (*def)->alias ? given(attrs, (*def)->alias) : value;
+}
+
+const struct attr_value *attr_find(const struct attrs *attrs, const char *name)
+{
+    const struct attr_def *def;
+    return attrs->count ? find(attrs, name, &def) : NULL;
+}
+
+/* The one value given, or else the fallback as a string. */
+static struct attr_value scalar(const struct attrs *attrs, const char *name, bool *is_given)
+{
+    const struct attr_def *def;
+    size_t count;
+    const struct attr_value *items = value_items(find(attrs, name, &def), &count);
+    if (is_given)
+        *is_given = count;
+    if (count)
+        return *items;
+    return (struct attr_value){.string = text_of(def && def->fallback ? def->fallback : ""), .kind = VALUE_STRING};
+}
+
+int64_t attr_int(const struct attrs *attrs, const char *name)
+{
+    struct attr_value value = scalar(attrs, name, NULL);
+    int64_t number;
+    return value_to_int(&value, &number) ? number : 0;
+}
+
+dim attr_dim(const struct attrs *attrs, const char *name)
+{
+    bool is_given;
+    struct attr_value value = scalar(attrs, name, &is_given);
+    dim size;
+    return is_given && value_to_dim(attrs->rule->scope, &value, &size) ? size : dim_of(attr_int(attrs, name));
+}
+
+bool value_to_bool(const struct attr_value *value, bool *truth)
+{
+    int64_t number = 0;
+    bool is_true = value->kind == VALUE_STRING && text_is(value->string, "true");
+    bool is_false = value->kind == VALUE_STRING && text_is(value->string, "false");
+    bool is_bool = is_true || is_false || value_to_int(value, &number);
+    *truth = is_true || number;
+    return is_bool;
+}
+
+bool attr_bool(const struct attrs *attrs, const char *name)
+{
+    struct attr_value value = scalar(attrs, name, NULL);
+    bool truth;
+    return value_to_bool(&value, &truth) && truth;
+}
+
+double attr_real(const struct attrs *attrs, const char *name)
+{
+    struct attr_value value = scalar(attrs, name, NULL);
+    double number;
+    return value_to_real(&value, &number) ? number : 0;
+}
+
+struct text attr_string(const struct attrs *attrs, const char *name)
+{
+    struct attr_value value = scalar(attrs, name, NULL);
+    return value.kind == VALUE_STRING ? value.string : text_of("");
+}
+
+enum dtype value_to_dtype(const struct attr_value *value)
+{
+    int64_t code;
+    enum dtype named = value->kind == VALUE_STRING ? dtype_from_name(value->string) : DTYPE_UNKNOWN;
+    return !named && value->kind != VALUE_BOOL && value_to_int(value, &code) ? dtype_from_code(code) : named;
+}
+
+enum dtype attr_dtype(const struct attrs *attrs, const char *name)
+{
+    struct attr_value value = scalar(attrs, name, NULL);
+    return value_to_dtype(&value);
+}
+
+int choice_index(const char *choices, struct text word)
+{
+    struct text rest = text_of(choices ? choices : "");
+    for (int index = 0; rest.length; index++)
+        if (text_equal(text_split(&rest, '|'), word))
+            return index;
+    return -1;
+}
+
+int attr_choice(const struct attrs *attrs, const char *name)
+{
+    const struct attr_def *def = def_of(attrs, name);
+    return def ? choice_index(def->choices, attr_string(attrs, name)) : -1;
+}
+
+struct int_list attr_ints(const struct attrs *attrs, const char *name)
+{
+    size_t count;
+    const struct attr_value *value = attr_find(attrs, name), *items = value_items(value, &count);
+    int64_t *numbers = ARENA_ARRAY(attrs->rule->arena, int64_t, count);
+    for (size_t i = 0; i < count; i++)
+        if (!value_to_int(&items[i], &numbers[i]))
+            numbers[i] = 0;
+    return (struct int_list){numbers, count, value != NULL};
+}
+
+struct dim_list attr_dims(const struct attrs *attrs, const char *name)
+{
+    size_t count;
+    const struct attr_value *value = attr_find(attrs, name), *items = value_items(value, &count);
+    dim *sizes = ARENA_ARRAY(attrs->rule->arena, dim, count);
+    for (size_t i = 0; i < count; i++)
+        if (!value_to_dim(attrs->rule->scope, &items[i], &sizes[i]))
+            sizes[i] = dim_unknown();
+    return (struct dim_list){sizes, count, value != NULL};
+}

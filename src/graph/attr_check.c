@@ -1,0 +1,173 @@
+/* Checks given attributes against their definitions. */
+#include "graph/attr.h"
+
+static const struct {
+    const char *name, *phrase;
+    enum attr_type item;
+} types[] = {
+    [ATTR_ANY] = {"any", "anything", ATTR_ANY},
+    [ATTR_INT] = {"int", "an integer", ATTR_INT},
+    [ATTR_INTS] = {"ints", "a list of integers", ATTR_INT},
+    [ATTR_DIM] = {"dim", "an integer or a dimension expression", ATTR_DIM},
+    [ATTR_DIMS] = {"dims", "a list of integers or dimension expressions", ATTR_DIM},
+    [ATTR_BOOL] = {"bool", "true or false", ATTR_BOOL},
+    [ATTR_REAL] = {"float", "a number", ATTR_REAL},
+    [ATTR_REALS] = {"floats", "a list of numbers", ATTR_REAL},
+    [ATTR_STRING] = {"string", "a string", ATTR_STRING},
+    [ATTR_STRINGS] = {"strings", "a list of strings", ATTR_STRING},
+    [ATTR_DTYPE] = {"dtype", "a dtype", ATTR_DTYPE},
+    [ATTR_TENSOR] = {"tensor", "a tensor", ATTR_TENSOR},
+    [ATTR_GRAPH] = {"graph", "a graph", ATTR_GRAPH},
+};
+
+const char *attr_type_name(enum attr_type type)
+{
+    return types[type].name;
+}
+
+static bool fits(struct rule *rule, const struct attr_value *value, enum attr_type type)
+{
+    int64_t number;
+    double real;
+    bool truth;
+    dim size;
+    switch (type) {
+    case ATTR_INT:
+        return value_to_int(value, &number);
+    case ATTR_DIM:
+        /* Resolving it here makes its symbols known to `bind`, even if the node is then skipped. */
+        return value_to_dim(rule->scope, value, &size);
+    case ATTR_BOOL:
+        return value_to_bool(value, &truth);
+    case ATTR_REAL:
+        return value_to_real(value, &real);
+    case ATTR_STRING:
+        return value->kind == VALUE_STRING;
+    case ATTR_DTYPE:
+        return value_to_dtype(value) != DTYPE_UNKNOWN;
+    default:
+        return value->kind == (type == ATTR_TENSOR ? VALUE_TENSOR : VALUE_GRAPH);
+    }
+}
+
+static struct text describe(struct rule *rule, const struct attr_value *value)
+{
+    static const char *const kinds[] = {[VALUE_NULL] = "null",
+                                        [VALUE_LIST] = "a list",
+                                        [VALUE_TENSOR] = "a tensor",
+                                        [VALUE_GRAPH] = "a graph",
+                                        [VALUE_REFERENCE] = "a reference outside a function"};
+    if (value->kind == VALUE_STRING)
+        return rule_format(rule, "\"%t\"", value->string);
+    if (value->kind == VALUE_REAL)
+        return rule_format(rule, "%g", value->real);
+    if (value->kind == VALUE_BOOL)
+        return text_of(value->integer ? "true" : "false");
+    return value->kind == VALUE_INT ? rule_format(rule, "%L", value->integer) : text_of(kinds[value->kind]);
+}
+
+static bool hint_nearest(struct rule *rule, const struct suggestion *suggestion)
+{
+    return suggestion->best.length && rule_hint(rule, "did you mean %t?", suggestion->best);
+}
+
+static bool fail_choice(struct rule *rule, const struct attr_def *def, struct text word, const char *noun)
+{
+    struct suggestion suggestion = {word};
+    struct buffer list = {.arena = rule->arena};
+    for (struct text rest = text_of(def->choices); rest.length;) {
+        struct text choice = text_split(&rest, '|');
+        suggestion_offer(&suggestion, choice);
+        buffer_add_string(&list, !list.length ? "" : rest.length ? ", " : " or ");
+        buffer_add(&list, choice);
+    }
+    return rule_fail(rule, FAULT_ATTRIBUTE, "the %s %s is \"%t\", but must be %t", noun, def->name, word,
+                     buffer_text(&list)) ||
+           hint_nearest(rule, &suggestion);
+}
+
+static bool fail_type(struct rule *rule, const struct attr_def *def, const struct attr_value *value, bool is_item,
+                      const char *noun)
+{
+    struct suggestion suggestion = {value->kind == VALUE_STRING ? value->string : text_of("")};
+    for (int code = 1; def->type == ATTR_DTYPE && code < DTYPE_COUNT; code++)
+        suggestion_offer(&suggestion, text_of(dtype_name((enum dtype)code)));
+    return rule_fail(rule, FAULT_ATTRIBUTE, "the %s %s %s %t, but must be %s", noun, def->name,
+                     is_item ? "holds" : "is", describe(rule, value), types[def->type].phrase) ||
+           hint_nearest(rule, &suggestion);
+}
+
+static bool check_value(struct rule *rule, const struct attr_def *def, const struct attr_value *value, const char *noun)
+{
+    enum attr_type item_type = types[def->type].item;
+    size_t count = 1;
+    const struct attr_value *items = item_type != def->type ? value_items(value, &count) : value;
+    guard_spend(rule->arena->guard, count);
+    for (size_t i = 0; def->type != ATTR_ANY && i < count; i++) {
+        if (!fits(rule, &items[i], item_type))
+            return fail_type(rule, def, &items[i], items != value, noun);
+        if (def->choices && item_type == ATTR_STRING && choice_index(def->choices, items[i].string) < 0)
+            return fail_choice(rule, def, items[i].string, noun);
+    }
+    return true;
+}
+
+static bool in_force(const struct attr_def *def, int opset)
+{
+    return opset >= def->since && (!def->until || opset < def->until);
+}
+
+static bool is_named(const struct attr_def *def, struct text name)
+{
+    return text_is(name, def->name) || (def->alias && text_is(name, def->alias));
+}
+
+static bool fail_unknown(const struct attrs *attrs, struct text name, int opset, const char *noun)
+{
+    struct rule *rule = attrs->rule;
+    struct suggestion suggestion = {name};
+    struct buffer list = {.arena = rule->arena};
+    for (const struct attr_def *def = attrs->defs; def && def->name; def++) {
+        if (is_named(def, name) && opset < def->since)
+            return rule_fail(rule, FAULT_ATTRIBUTE, "the %s %t came with opset %d, and the model has opset %d", noun,
+                             name, def->since, opset);
+        if (is_named(def, name))
+            return rule_fail(rule, FAULT_ATTRIBUTE, "the %s %t went with opset %d", noun, name, def->until);
+        if (!in_force(def, opset))
+            continue;
+        suggestion_offer(&suggestion, text_of(def->name));
+        buffer_add_string(&list, list.length ? ", " : "");
+        buffer_add_string(&list, def->name);
+    }
+    rule_record_fault(rule, FAULT_ATTRIBUTE, "there is no %s %t", noun, name);
+    if (suggestion.best.length)
+        return hint_nearest(rule, &suggestion);
+    return list.length ? rule_hint(rule, "the %ss are %t", noun, buffer_text(&list))
+                       : rule_hint(rule, "%t takes no %ss", rule->op, noun);
+}
+
+bool attrs_check(const struct attrs *attrs, int opset, const char *noun)
+{
+    struct rule *rule = attrs->rule;
+    uint64_t seen = 0; /* no table has more than 64 */
+    for (size_t i = 0; i < attrs->count; i++) {
+        const struct attr *attr = &attrs->given[i];
+        const struct attr_def *def = attrs->defs;
+        while (def && def->name && !(is_named(def, attr->name) && in_force(def, opset)))
+            def++;
+        if (!def || !def->name)
+            return fail_unknown(attrs, attr->name, opset, noun);
+        if (attr->value.kind == VALUE_NULL)
+            continue;
+        uint64_t bit = (uint64_t)1 << (def - attrs->defs) % 64;
+        if (seen & bit)
+            return rule_fail(rule, FAULT_ATTRIBUTE, "the %s %s is given twice", noun, def->name);
+        seen |= bit;
+        if (!check_value(rule, def, &attr->value, noun))
+            return false;
+    }
+    for (const struct attr_def *def = attrs->defs; def && def->name; def++)
+        if (def->required && in_force(def, opset) && !(seen >> (def - attrs->defs) % 64 & 1))
+            return rule_fail(rule, FAULT_ATTRIBUTE, "the %s %s is required", noun, def->name);
+    return true;
+}

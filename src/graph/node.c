@@ -1,0 +1,219 @@
+/* Infers one node: the checks of its row, its rule, and what is made of the rule's results. */
+#include "graph/node.h"
+
+#include "graph/order.h"
+
+enum { FEW_INPUTS = 8, NODE_WORK = 4 };
+
+void node_warn(struct walk *walk, enum fault_code code, struct text message)
+{
+    struct analysis *analysis = walk->analysis;
+    if (walk->warned_node == walk->top_node)
+        return;
+    walk->warned_node = walk->top_node;
+    size_t index = (size_t)(walk->top_node - walk->model->graph.nodes);
+    analysis_warn(analysis, code, walk->top_node->name, rule_format(&analysis->rule, "/nodes/%z", index), message);
+}
+
+struct tensor *node_new_outputs(struct walk *walk, const struct node *node, size_t count)
+{
+    struct tensor *outputs = ARENA_ARRAY(walk->analysis->arena, struct tensor, count);
+    for (size_t i = 0; i < count; i++) {
+        struct port port = i < node->output_count ? node->outputs[i] : (struct port){.slot = SLOT_NONE};
+        outputs[i] = (struct tensor){.name = port.name, .slot = port.slot, .rank = RANK_UNKNOWN};
+    }
+    return outputs;
+}
+
+static void start_outputs(struct op_call *call, size_t least)
+{
+    static const struct output_def like_first[] = {{"output"}, {0}};
+    const struct output_def *port = call->def->outputs ? call->def->outputs : like_first;
+    size_t count = 0;
+    while (port[count].name)
+        count++;
+    least = least > call->output_count ? least : call->output_count;
+    count = count > least ? count : least;
+    call->outputs = node_new_outputs(call->walk, call->node, count);
+    const struct tensor *first = op_input(call, 0);
+    for (size_t i = 0; i < count; i++, port += port[1].name != NULL) {
+        const struct tensor *model = op_input(call, port->like);
+        call->outputs[i].dtype = port->dtype ? port->dtype : model ? model->dtype : DTYPE_UNKNOWN;
+        call->outputs[i].fortran_order = first && first->fortran_order;
+    }
+}
+
+bool op_make_outputs(struct op_call *call, size_t count)
+{
+    size_t named = call->output_count;
+    while (named > count && call->node->outputs[named - 1].slot == SLOT_NONE)
+        named--;
+    if (named > count)
+        return rule_fail(call->rule, FAULT_ARITY, "the node names %z outputs, but the op makes %z", named, count);
+    if (count > SHAPED_MAX_NODES)
+        guard_refuse(call->arena->guard, STATUS_TOO_LARGE, "%.*s would make %zu outputs, past the limit of %d",
+                     TEXT_ARGS(call->node->name), count, SHAPED_MAX_NODES);
+    if (count <= call->output_count)
+        return true;
+    /* What `prepare` has set so far is kept, and the last result is the pattern of the new ones. */
+    const struct tensor *old = call->outputs;
+    size_t kept = call->output_count ? call->output_count : 1;
+    guard_spend(call->arena->guard, count);
+    start_outputs(call, count);
+    for (size_t i = 0; i < count; i++)
+        tensor_assign(&call->outputs[i], &old[i < kept ? i : kept - 1]);
+    return true;
+}
+
+static struct tensor *apply_rule(struct walk *walk, const struct node *node, const struct tensor *const *inputs)
+{
+    struct analysis *analysis = walk->analysis;
+    const struct op_def *def = node->binding->def;
+    struct op_call call = {&analysis->rule,
+                           analysis->scope,
+                           analysis->arena,
+                           def,
+                           node,
+                           walk,
+                           node_attrs(walk, node),
+                           node->binding->opset,
+                           walk->model->nd4j_rules,
+                           inputs,
+                           node->input_count,
+                           NULL,
+                           node->output_count};
+    bool ranks_known;
+    if (!check_arity(call.rule, def, node, call.opset) || !attrs_check(&call.attrs, call.opset, "attribute") ||
+        !check_inputs(&call, &ranks_known))
+        return NULL;
+    start_outputs(&call, 1);
+    return (!def->prepare || def->prepare(&call)) && (!ranks_known || def->infer(&call)) ? call.outputs : NULL;
+}
+
+struct tensor *node_apply(struct walk *walk, const struct node *node, const struct tensor **inputs)
+{
+    guard_spend(walk->analysis->arena->guard, NODE_WORK + node->input_count + node->output_count + node->attr_count);
+    if (node->binding->def)
+        return apply_rule(walk, node, inputs);
+    if (node->binding->function) {
+        struct attrs attrs = node_attrs(walk, node);
+        return call_function(walk, node, inputs, &attrs);
+    }
+    if (has_declared_output(walk, node))
+        return trust_declarations(walk, node);
+    fail_unknown_op(walk, node);
+    return NULL;
+}
+
+bool node_check_alone(struct walk *walk, const struct node *node)
+{
+    const struct op_binding *binding = node->binding;
+    struct attrs attrs = node_attrs(walk, node);
+    if (!binding->def)
+        return binding->function || fail_unknown_op(walk, node);
+    return check_arity(attrs.rule, binding->def, node, binding->opset) &&
+           attrs_check(&attrs, binding->opset, "attribute");
+}
+
+static bool needs_finishing(const struct tensor *tensor)
+{
+    for (int axis = 0; axis < tensor->rank; axis++)
+        if (dim_is_unknown(tensor->dims[axis]) || (!tensor->dims[axis].expr && tensor->dims[axis].offset < 0))
+            return true;
+    return tensor->kind != KIND_TENSOR;
+}
+
+/* Gives each unknown size a generated symbol. */
+static bool finish(struct analysis *analysis, struct tensor *tensor)
+{
+    if (!needs_finishing(tensor))
+        return true;
+    if (tensor->kind == KIND_TENSOR) {
+        dim *dims = arena_copy(analysis->arena, tensor->dims, (size_t)tensor->rank * sizeof *dims);
+        tensor->dims = dims;
+        for (int axis = 0; axis < tensor->rank; axis++)
+            dims[axis] = dim_is_unknown(dims[axis]) ? dim_generate(analysis->scope) : dims[axis];
+        return analysis_require_sizes(analysis, tensor);
+    }
+    const struct collection *old = tensor->collection;
+    size_t first = 0;
+    if (!old || !old->items || tensor->kind == KIND_MAP)
+        return true;
+    guard_spend(analysis->arena->guard, old->item_count);
+    while (first < old->item_count && !needs_finishing(&old->items[first]))
+        first++;
+    if (first == old->item_count)
+        return true;
+    struct collection *collection = arena_copy(analysis->arena, old, sizeof *collection);
+    struct tensor *items = arena_copy(analysis->arena, old->items, old->item_count * sizeof *items);
+    collection->items = items;
+    tensor->collection = collection;
+    for (size_t i = first; i < old->item_count; i++)
+        if (!finish(analysis, &items[i]))
+            return false;
+    return true;
+}
+
+static void warn_of_unknown_rank(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
+                                 const struct tensor *output)
+{
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (inputs[i] && inputs[i]->kind == KIND_TENSOR && inputs[i]->rank == RANK_UNKNOWN)
+            return;
+    node_warn(
+        walk, FAULT_UNCHECKED,
+        rule_format(&walk->analysis->rule, "the rank of %N is unknown, so what reads it is not fully checked", output));
+}
+
+static bool finish_outputs(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
+                           struct tensor *outputs)
+{
+    bool is_known = node->binding->def || node->binding->function;
+    for (uint32_t i = 0; i < node->output_count; i++) {
+        struct tensor *output = &outputs[i];
+        output->name = node->outputs[i].name;
+        output->slot = node->outputs[i].slot;
+        if (output->slot == SLOT_NONE)
+            continue;
+        output->fortran_order = output->fortran_order && output->rank != 0;
+        const struct declaration *declaration = walk->model->slots[output->slot].declaration;
+        if (!finish(walk->analysis, output) ||
+            (declaration && is_known && !check_declaration(walk, output, declaration)))
+            return false;
+        if (output->rank == RANK_UNKNOWN && output->kind == KIND_TENSOR && !walk->depth)
+            warn_of_unknown_rank(walk, node, inputs, output);
+    }
+    return analysis_check_overflow(walk->analysis, true);
+}
+
+const struct tensor *walk_node(struct walk *walk, const struct node *node)
+{
+    if (!walk->depth)
+        walk->top_node = node;
+    if (node->link_fault) {
+        walk_fail_link(walk, node);
+        return NULL;
+    }
+    const struct tensor *few[FEW_INPUTS], **inputs = few;
+    if (node->input_count > FEW_INPUTS)
+        inputs = ARENA_ARRAY(walk->analysis->arena, const struct tensor *, node->input_count);
+    for (uint32_t i = 0; i < node->input_count; i++)
+        inputs[i] = node->inputs[i].slot == SLOT_NONE ? NULL : walk->values[node->inputs[i].slot];
+    struct tensor *outputs = node_apply(walk, node, inputs);
+    if (!outputs || !finish_outputs(walk, node, inputs, outputs))
+        return NULL;
+    for (uint32_t i = 0; i < node->output_count; i++)
+        if (outputs[i].slot != SLOT_NONE)
+            walk->values[outputs[i].slot] = &outputs[i];
+    return outputs;
+}
+
+uint32_t walk_blocker(const struct walk *walk, const struct node *node)
+{
+    for (uint32_t i = 0; !node->link_fault && i < node_use_count(node); i++) {
+        uint32_t slot = node_use(node, i)->slot;
+        if (slot != SLOT_NONE && !walk->values[slot])
+            return slot;
+    }
+    return SLOT_NONE;
+}

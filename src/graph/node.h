@@ -1,0 +1,49 @@
+/* The steps of inferring one node, shared inside graph/. */
+#ifndef SHAPED_GRAPH_NODE_H
+#define SHAPED_GRAPH_NODE_H
+
+#include "graph/walk.h"
+
+/* node.c */
+
+/* A node's outputs for these inputs, without defining them. NULL with the fault in the rule. */
+struct tensor *node_apply(struct walk *walk, const struct node *node, const struct tensor **inputs);
+/* Looks for the faults that do not depend on the node's inputs. */
+bool node_check_alone(struct walk *walk, const struct node *node);
+/* Room for the node's outputs: named, with unknown ranks. */
+struct tensor *node_new_outputs(struct walk *walk, const struct node *node, size_t count);
+/* Warns on the top-level node being walked, once. */
+void node_warn(struct walk *walk, enum fault_code code, struct text message);
+
+/* signature.c */
+
+bool check_arity(struct rule *rule, const struct op_def *def, const struct node *node, int opset);
+/* `ranks_known` is whether the rule can be called. */
+bool check_inputs(const struct op_call *call, bool *ranks_known);
+bool fail_unknown_op(struct walk *walk, const struct node *node);
+
+/* declaration.c */
+
+bool has_declared_output(const struct walk *walk, const struct node *node);
+struct tensor *trust_declarations(struct walk *walk, const struct node *node);
+bool check_declaration(struct walk *walk, const struct tensor *actual, const struct declaration *declaration);
+
+/* subgraph.c */
+
+void define_constants(struct walk *walk, const struct graph *graph);
+struct tensor *call_function(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
+                             const struct attrs *attrs);
+/* The node's attributes, with references to its function's caller filled in. */
+struct attrs node_attrs(struct walk *walk, const struct node *node);
+
+/* origins.c */
+
+/* The sizes that clashed at one node. */
+struct clash {
+    size_t error; /* its place in the analysis */
+    const struct suspect *suspects;
+    int suspect_count;
+};
+void trace_origins(struct walk *walk, const struct clash *clashes, size_t count);
+
+#endif

@@ -1,0 +1,126 @@
+/* Checks a node against its op's table row. */
+#include "graph/node.h"
+
+enum { MOST_SUGGESTIONS = 100 };
+
+static size_t count_inputs(const struct op_def *def, int opset)
+{
+    size_t count = 0;
+    while (def->inputs && def->inputs[count].name && def->inputs[count].since <= opset)
+        count++;
+    return count;
+}
+
+static bool fail_input_count(struct rule *rule, const struct op_def *def, size_t most, size_t given)
+{
+    struct buffer names = {.arena = rule->arena};
+    for (size_t i = 0; i < most; i++) {
+        const struct input_def *input = &def->inputs[i];
+        buffer_printf(&names, input->flags & PORT_OPTIONAL ? "%s[%s%s]" : "%s%s%s", i ? ", " : "", input->name,
+                      input->flags & PORT_VARIADIC ? "..." : "");
+    }
+    return rule_fail(rule, FAULT_ARITY, "the node has %z input%s, but the op takes %t", given, given == 1 ? "" : "s",
+                     most ? buffer_text(&names) : text_of("none"));
+}
+
+static bool check_output_count(struct rule *rule, const struct op_def *def, const struct node *node)
+{
+    size_t most = 0, named = node->output_count;
+    for (; def->outputs && def->outputs[most].name; most++)
+        if (def->outputs[most].flags & PORT_VARIADIC)
+            return true;
+    most += !def->outputs;
+    while (named > most && node->outputs[named - 1].slot == SLOT_NONE)
+        named--;
+    return named <= most || rule_fail(rule, FAULT_ARITY, "the node names %z outputs, but the op makes %z", named, most);
+}
+
+bool check_arity(struct rule *rule, const struct op_def *def, const struct node *node, int opset)
+{
+    size_t most = count_inputs(def, opset), given = node->input_count;
+    bool variadic = most && def->inputs[most - 1].flags & PORT_VARIADIC;
+    while (given > most && !variadic && node->inputs[given - 1].slot == SLOT_NONE)
+        given--;
+    if (given > most && !variadic)
+        return fail_input_count(rule, def, most, given);
+    for (size_t i = given; i < most; i++)
+        if (!(def->inputs[i].flags & PORT_OPTIONAL))
+            return fail_input_count(rule, def, most, given);
+    return node->output_count <= 1 || check_output_count(rule, def, node);
+}
+
+static bool check_kind(struct rule *rule, const struct input_def *port, const struct tensor *x)
+{
+    static const char *const kinds[] = {"a tensor", "a sequence", "an optional", "a map"};
+    enum tensor_kind wanted = port->flags & PORT_SEQUENCE ? KIND_SEQUENCE : KIND_TENSOR;
+    if (x->kind != wanted && !(port->flags & PORT_ANY_KIND))
+        return rule_fail(rule, FAULT_DTYPE, "%N is %s, but the input %s must be %s", x, kinds[x->kind], port->name,
+                         kinds[wanted]);
+    return !x->empty || port->flags & PORT_EMPTY ||
+           rule_fail(rule, FAULT_RANK, "%N is the rank-0 empty array, which this op does not take", x);
+}
+
+static bool check_group(struct rule *rule, const struct tensor **first, const struct tensor *x)
+{
+    if (!*first || (*first)->dtype == DTYPE_UNKNOWN)
+        *first = x;
+    return (*first)->dtype == x->dtype || require_same_dtype(rule, *first, x);
+}
+
+bool check_inputs(const struct op_call *call, bool *ranks_known)
+{
+    struct rule *rule = call->rule;
+    const struct input_def *port = call->def->inputs;
+    const struct tensor *groups[2] = {NULL, NULL};
+    *ranks_known = true;
+    for (size_t i = 0; port && port->name && i < call->input_count; i++, port += !(port->flags & PORT_VARIADIC)) {
+        const struct tensor *x = call->inputs[i];
+        if (!x && !(port->flags & PORT_OPTIONAL))
+            return rule_fail(rule, FAULT_ARITY, "the input %s is left out, but it is required", port->name);
+        if (!x)
+            continue;
+        if ((x->kind != KIND_TENSOR || x->empty || port->flags & PORT_SEQUENCE) && !check_kind(rule, port, x))
+            return false;
+        if ((port->types && !dtype_in(x->dtype, port->types) && !require_dtype(rule, x, port->types)) ||
+            (port->flags & PORT_SAME && !check_group(rule, &groups[0], x)) ||
+            (port->flags & PORT_SAME_2 && !check_group(rule, &groups[1], x)))
+            return false;
+        *ranks_known &= x->rank != RANK_UNKNOWN || x->kind != KIND_TENSOR || port->flags & PORT_ANY_RANK;
+    }
+    return true;
+}
+
+static bool hint_other_domain(struct rule *rule, const struct op_catalog *catalog, const struct node *node)
+{
+    int first;
+    for (size_t i = 0; i < catalog->domain_count; i++) {
+        const char *domain = catalog->domains[i].name;
+        if (op_first_opset(catalog, text_of(domain), node->op, &first))
+            return !(*domain ? rule_hint(rule, "give the node the domain %s", domain)
+                             : rule_hint(rule, "leave out the node's domain"));
+    }
+    return false;
+}
+
+bool fail_unknown_op(struct walk *walk, const struct node *node)
+{
+    struct rule *rule = &walk->analysis->rule;
+    const struct op_catalog *catalog = walk->model->catalog;
+    int opset = node->binding->opset, first;
+    bool helps = walk->analysis->errors.count < MOST_SUGGESTIONS;
+    guard_spend(rule->arena->guard, helps ? 2000 : 0);
+    if (helps && op_first_opset(catalog, node->domain, node->op, &first)) {
+        if (opset < first)
+            return rule_fail(rule, FAULT_UNKNOWN_OP, "this op came with opset %d, and the model has opset %d", first,
+                             opset);
+        return rule_fail(rule, FAULT_UNKNOWN_OP, "this op is no longer in the model's opset") ||
+               rule_hint(rule, "give the graph an older opset, such as %d", first);
+    }
+    rule_record_fault(rule, FAULT_UNKNOWN_OP, "there is no such op%s%t, so its outputs are unknown",
+                      node->domain.length ? " in the domain " : "", node->domain);
+    if (!helps || hint_other_domain(rule, catalog, node))
+        return false;
+    struct text nearest = op_nearest_name(catalog, node->domain, node->op);
+    return nearest.length ? rule_hint(rule, "did you mean %t?", nearest)
+                          : rule_hint(rule, "declare its outputs' shapes, and inference goes on past it");
+}

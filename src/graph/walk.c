@@ -1,0 +1,144 @@
+/* The walk over the top graph, which goes on past a fault so that one call reports all the independent ones. */
+#include "graph/node.h"
+
+struct top_walk {
+    struct walk walk;
+    struct graph_result result;
+    LIST(struct clash) clashes;
+};
+
+void walk_init(struct walk *walk, struct analysis *analysis, const struct graph_model *model,
+               const struct tensor *inputs)
+{
+    const struct graph *graph = &model->graph;
+    *walk =
+        (struct walk){analysis, model, ARENA_ZEROED(analysis->arena, const struct tensor *, model->slot_count), graph};
+    struct tensor *own = arena_copy(analysis->arena, graph->inputs, graph->input_count * sizeof *own);
+    guard_spend(analysis->arena->guard, model->slot_count / 4);
+    for (uint32_t i = 0; i < graph->input_count; i++) {
+        tensor_assign(&own[i], &inputs[i]);
+        walk->values[own[i].slot] = &own[i];
+    }
+    define_constants(walk, graph);
+}
+
+static void report(struct top_walk *top, uint32_t index)
+{
+    struct analysis *analysis = top->walk.analysis;
+    const struct fault *fault = &analysis->rule.fault;
+    if (fault->suspect_count) {
+        size_t size = (size_t)fault->suspect_count * sizeof *fault->suspects;
+        *LIST_PUSH(analysis->arena, top->clashes) = (struct clash){
+            analysis->errors.count, arena_copy(analysis->arena, fault->suspects, size), fault->suspect_count};
+    }
+    analysis_report_fault(analysis, top->walk.model->graph.nodes[index].name,
+                          rule_format(&analysis->rule, "/nodes/%z", (size_t)index));
+    top->result.nodes[index] = (struct node_result){.status = NODE_ERROR};
+}
+
+static uint32_t cause_of(const struct top_walk *top, uint32_t slot)
+{
+    const struct graph_model *model = top->walk.model;
+    uint32_t producer = model->slots[slot].producer;
+    /* A node in a cycle may not have had its turn yet. */
+    if (model->graph.nodes[producer].link_fault || top->result.nodes[producer].status == NODE_ERROR)
+        return producer;
+    return top->result.nodes[producer].caused_by;
+}
+
+static void visit(struct top_walk *top, uint32_t index)
+{
+    struct walk *walk = &top->walk;
+    struct analysis *analysis = walk->analysis;
+    const struct node *node = &walk->model->graph.nodes[index];
+    struct node_result *result = &top->result.nodes[index];
+    uint32_t blocker = analysis->errors.count || walk->model->graph.order ? walk_blocker(walk, node) : SLOT_NONE;
+    struct dim_mark mark = analysis_begin_rule(analysis, node->name, node->op);
+    bool succeeded;
+    if (blocker != SLOT_NONE && (node->binding->def || node->binding->function || !has_declared_output(walk, node))) {
+        *result = (struct node_result){NULL, cause_of(top, blocker), NODE_SKIPPED};
+        succeeded = node_check_alone(walk, node);
+    } else {
+        *result = (struct node_result){walk_node(walk, node), NO_NODE, NODE_OK};
+        succeeded = result->outputs;
+    }
+    if (!analysis_end_rule(analysis, mark, succeeded))
+        report(top, index);
+}
+
+static void check_constants(struct top_walk *top)
+{
+    struct analysis *analysis = top->walk.analysis;
+    const struct graph *graph = &top->walk.model->graph;
+    const struct tensor **constants = top->walk.values + graph->input_count;
+    for (uint32_t i = 0; i < graph->constant_count; i++) {
+        if (!graph->constants[i].unresolved)
+            continue;
+        struct dim_mark mark = analysis_begin_rule(analysis, constants[i]->name, text_of("constant"));
+        struct tensor *constant = arena_copy(analysis->arena, constants[i], sizeof *constant);
+        /* Again, to see an overflow as this constant's. */
+        analysis_resolve(analysis, &graph->constants[i], false);
+        if (analysis_end_rule(analysis, mark, analysis_require_sizes(analysis, constant)))
+            continue;
+        analysis_report_fault(analysis, constant->name, rule_format(&analysis->rule, "/constants/%z", (size_t)i));
+        *constant = (struct tensor){.name = constant->name, .slot = constant->slot, .rank = RANK_UNKNOWN};
+        constants[i] = constant;
+    }
+    top->result.constants = arena_copy(analysis->arena, constants, graph->constant_count * sizeof *constants);
+    if (graph->duplicate.length) {
+        analysis->rule.op = text_of("");
+        rule_record_fault(&analysis->rule, FAULT_DUPLICATE, "two inputs or constants are named %t", graph->duplicate);
+        analysis_report_fault(analysis, graph->duplicate, text_of("/inputs"));
+    }
+}
+
+static void collect_outputs(struct top_walk *top)
+{
+    struct walk *walk = &top->walk;
+    struct analysis *analysis = walk->analysis;
+    const struct graph *graph = &walk->model->graph;
+    const struct tensor **outputs = ARENA_ARRAY(analysis->arena, const struct tensor *, graph->output_count);
+    walk->top_node = NULL;
+    for (uint32_t i = 0; i < graph->output_count; i++) {
+        const struct port *port = &graph->outputs[i];
+        const struct slot_info *info = port->slot < SLOT_UNDEFINED ? &walk->model->slots[port->slot] : NULL;
+        struct dim_mark mark = analysis_begin_rule(analysis, port->name, text_of("output"));
+        bool succeeded = true;
+        outputs[i] = info ? walk->values[port->slot] : NULL;
+        if (!info)
+            succeeded = rule_fail(&analysis->rule, FAULT_UNDEFINED, "no input, constant or node output is named %t",
+                                  port->name) ||
+                        walk_hint_name(walk, port->name);
+        else if (info->producer == NO_NODE && info->declaration && !info->declaration->advisory)
+            succeeded = check_declaration(walk, outputs[i], info->declaration);
+        if (!analysis_end_rule(analysis, mark, succeeded))
+            analysis_report_fault(analysis, port->name, rule_format(&analysis->rule, "/outputs/%z", (size_t)i));
+    }
+    top->result.outputs = outputs;
+}
+
+struct graph_result walk_model(struct analysis *analysis, const struct graph_model *model)
+{
+    const struct graph *graph = &model->graph;
+    struct top_walk top = {.result = {model, ARENA_ARRAY(analysis->arena, struct node_result, graph->node_count)}};
+    dim *flops = analysis->options->cost ? ARENA_ARRAY(analysis->arena, dim, graph->node_count) : NULL;
+    top.result.flops = flops;
+    for (uint32_t i = 0; !analysis->options->override_count && i < graph->input_count; i++)
+        analysis_declare(analysis, &graph->inputs[i]);
+    for (uint32_t i = 0; i < graph->constant_count; i++)
+        if (graph->constants[i].unresolved)
+            analysis_declare(analysis, &graph->constants[i]);
+    analysis_resolve_inputs(analysis, graph->inputs, graph->input_count);
+    walk_init(&top.walk, analysis, model, analysis->inputs);
+    check_constants(&top);
+    for (uint32_t step = 0; step < graph->node_count; step++) {
+        uint32_t index = graph_node_at(graph, step);
+        visit(&top, index);
+        if (flops)
+            flops[index] = top.result.nodes[index].status == NODE_OK ? analysis->rule.flops : dim_of(0);
+    }
+    collect_outputs(&top);
+    if (top.clashes.count)
+        trace_origins(&top.walk, top.clashes.items, top.clashes.count);
+    return top.result;
+}
