@@ -1,0 +1,85 @@
+#include "block/call.h"
+
+static bool read_axis(struct block_call *call, int *axis)
+{
+    return require_axis(call->rule, call->x, attr_int(&call->options, "axis"), call->x->rank, axis);
+}
+
+static bool infer_softmax(struct block_call *call)
+{
+    int axis;
+    return read_axis(call, &axis) && block_return_same_shape(call);
+}
+
+static bool infer_glu(struct block_call *call)
+{
+    const struct tensor *x = call->x;
+    int axis;
+    if (!read_axis(call, &axis) || !require_size_multiple(call->rule, x, axis, dim_of(2), "(it is split in half)"))
+        return false;
+    dim *dims = block_return_resized(call);
+    dims[axis] = dim_div(call->scope, dims[axis], dim_of(2));
+    return true;
+}
+
+static bool infer_sparse_max(struct block_call *call)
+{
+    int axis;
+    return read_axis(call, &axis) &&
+           require_size_at_least(call->rule, call->x, axis, block_count(call, "top_k"), "(top_k)") &&
+           block_return_same_shape(call);
+}
+
+static bool infer_prelu(struct block_call *call)
+{
+    const struct tensor *x = call->x;
+    if (!attr_bool(&call->options, "per_channel"))
+        block_add_weight(call, "alpha", NULL, 0);
+    else if (x->rank == RANK_UNKNOWN)
+        block_give_up(call, x);
+    else if (require_rank_between(call->rule, x, 2, MAX_RANK))
+        block_add_weight(call, "alpha", &x->dims[1], 1);
+    else
+        return false;
+    return block_return_same_shape(call);
+}
+
+static const struct block_input any_floats[] = {{"x", TYPES_FLOAT, 0, MAX_RANK, PORT_ANY_RANK}, {0}};
+
+#define ELEMENTWISE(name, what)                                                                                        \
+    {                                                                                                                  \
+        name, block_return_same_shape, what "; the shape is kept", NULL, any_floats                                    \
+    }
+
+static const struct block_type types[] = {
+    ELEMENTWISE("relu", "Zeroes negative elements"),
+    ELEMENTWISE("dropout", "Does nothing at inference time"),
+    ELEMENTWISE("gelu", "The Gaussian error linear unit"),
+    ELEMENTWISE("relu6", "Clips to the range from 0 to 6"),
+    ELEMENTWISE("leaky_relu", "Scales negative elements down"),
+    ELEMENTWISE("elu", "The exponential linear unit"),
+    ELEMENTWISE("selu", "The scaled exponential linear unit"),
+    ELEMENTWISE("sigmoid", "The logistic function"),
+    ELEMENTWISE("hard_sigmoid", "A piecewise linear sigmoid"),
+    ELEMENTWISE("tanh", "The hyperbolic tangent"),
+    ELEMENTWISE("softplus", "`log(1 + exp(x))`"),
+    ELEMENTWISE("softsign", "`x / (1 + abs(x))`"),
+    ELEMENTWISE("swish", "`x * sigmoid(beta * x)`"),
+    ELEMENTWISE("silu", "`x * sigmoid(x)`"),
+    ELEMENTWISE("hard_swish", "`x * hard_sigmoid(x)`"),
+    ELEMENTWISE("mish", "`x * tanh(softplus(x))`"),
+    {"softmax", infer_softmax, "Turns `axis` into probabilities; the shape is kept", NULL, TAKES_FLOAT(0, MAX_RANK),
+     ATTRS({"axis", ATTR_INT, "-1"})},
+    {"log_softmax", infer_softmax, "Turns `axis` into log-probabilities; the shape is kept", NULL,
+     TAKES_FLOAT(0, MAX_RANK), ATTRS({"axis", ATTR_INT, "-1"})},
+    {"glu", infer_glu, "Gates one half of `axis` with the other, so its size must be even and is halved", NULL,
+     TAKES_FLOAT(0, MAX_RANK), ATTRS({"axis", ATTR_INT, "-1"})},
+    {"sparse_max", infer_sparse_max, "A softmax over the `top_k` largest along `axis`, which must have that many", NULL,
+     TAKES_FLOAT(0, MAX_RANK), ATTRS({"axis", ATTR_INT, "-1"}, {"top_k", ATTR_INT, "3"})},
+    {"prelu", infer_prelu, "A leaky ReLU with a learnt slope; the shape is kept",
+     "`alpha []`, or with `per_channel` `alpha [C]` for an input `[N, C, ...]`", any_floats,
+     ATTRS({"per_channel", ATTR_BOOL, "false"})},
+    {0},
+};
+
+const struct block_family activation_blocks = {"Activations", types};

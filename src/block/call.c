@@ -1,0 +1,195 @@
+#include "block/call.h"
+
+#include "block/visit.h"
+#include "shape/window.h"
+
+struct tensor *block_new_outputs(struct block_call *call, size_t count)
+{
+    struct tensor *outputs = ARENA_ARRAY(call->arena, struct tensor, count);
+    const struct tensor **items = ARENA_ARRAY(call->arena, const struct tensor *, count);
+    struct text label = call->entry->label;
+    for (size_t i = 0; i < count; i++) {
+        outputs[i] = (struct tensor){.name = i ? rule_format(call->rule, "%t#%z", label, i) : label,
+                                     .slot = entry_index(call->walk, call->entry),
+                                     .rank = RANK_UNKNOWN,
+                                     .dtype = call->dtype};
+        items[i] = &outputs[i];
+    }
+    call->outputs = (struct tensor_list){items, count};
+    return outputs;
+}
+
+bool block_return(struct block_call *call, const dim *dims, int rank)
+{
+    tensor_set_shape(call->arena, block_new_outputs(call, 1), dims, rank);
+    return true;
+}
+
+bool block_return_same_shape(struct block_call *call)
+{
+    tensor_share_shape(block_new_outputs(call, 1), call->x);
+    return true;
+}
+
+dim *block_return_resized(struct block_call *call)
+{
+    const struct tensor *x = call->x;
+    return memcpy(tensor_new_shape(call->arena, block_new_outputs(call, 1), x->rank), x->dims,
+                  (size_t)x->rank * sizeof(dim));
+}
+
+/* `a` and then `b`, with room for `spare` more bytes. */
+static char *joined(struct arena *arena, struct text a, struct text b, size_t spare)
+{
+    char *bytes = arena_allocate(arena, a.length + b.length + spare);
+    if (a.length)
+        memcpy(bytes, a.bytes, a.length);
+    memcpy(bytes + a.length, b.bytes, b.length);
+    return bytes;
+}
+
+void block_add_parameter(struct block_call *call, struct text name, const dim *dims, int rank, bool trainable)
+{
+    if (call->prefix.length)
+        name = (struct text){joined(call->arena, call->prefix, name, 0), call->prefix.length + name.length};
+    struct tensor shape = {.rank = RANK_UNKNOWN};
+    if (rank != RANK_UNKNOWN)
+        tensor_set_shape(call->arena, &shape, dims, rank);
+    *LIST_PUSH(call->arena, call->walk->parameters) =
+        (struct parameter){name, shape.dims, rank, call->dtype, trainable && call->entry->trainable};
+}
+
+void block_add_weight(struct block_call *call, const char *name, const dim *dims, int rank)
+{
+    block_add_parameter(call, text_of(name), dims, rank, true);
+}
+
+struct text block_enter_part(struct block_call *call, const char *part, int64_t index)
+{
+    struct text outer = call->prefix, name = text_of(part);
+    if (index >= 0)
+        name = rule_format(call->rule, "%t%L", name, index);
+    char *bytes = joined(call->arena, outer, name, 1);
+    bytes[outer.length + name.length] = '_';
+    call->prefix = (struct text){bytes, outer.length + name.length + 1};
+    return outer;
+}
+
+bool require_plain_tensor(struct rule *rule, const struct tensor *x)
+{
+    return x->kind == KIND_TENSOR || rule_fail(rule, FAULT_DTYPE, "%T must be a tensor", x);
+}
+
+const struct tensor *block_assume_rank(struct block_call *call, const struct tensor *x, int rank)
+{
+    if (x->rank != RANK_UNKNOWN)
+        return x;
+    struct tensor *ranked = arena_copy(call->arena, x, sizeof *x);
+    dim *dims = tensor_new_shape(call->arena, ranked, rank);
+    for (int axis = 0; axis < rank; axis++)
+        dims[axis] = dim_generate(call->scope);
+    block_note_unchecked(call, x);
+    return ranked;
+}
+
+void block_give_up(struct block_call *call, const struct tensor *x)
+{
+    block_note_unchecked(call, x);
+    if (call->type->parameters)
+        call->walk->uncounted_parameters = true;
+    if (call->type->chooses == CHOOSES_LAST)
+        call->rule->flops = dim_unknown();
+}
+
+bool block_read_size(struct block_call *call, const char *option, const struct attr_value *value, int64_t least,
+                     dim *size)
+{
+    int64_t number;
+    if (value->kind == VALUE_BOOL || !value_to_int(value, &number))
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s takes only integers", option);
+    if (number < least)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must be at least %L, not %L", option, least, number);
+    if (number == INT64_MAX)
+        return rule_fail(call->rule, FAULT_SIZE, "%s is past the range of int64", option);
+    *size = dim_of(number);
+    return true;
+}
+
+bool block_read_sizes(struct block_call *call, const char *option, struct dim_list *sizes)
+{
+    const struct attr_value *value = attr_find(&call->options, option);
+    size_t count;
+    const struct attr_value *items = value_items(value, &count);
+    dim *dims = ARENA_ARRAY(call->arena, dim, count);
+    *sizes = (struct dim_list){dims, count, value != NULL};
+    for (size_t i = 0; i < count; i++)
+        if (!block_read_size(call, option, &items[i], 1, &dims[i]))
+            return false;
+    return true;
+}
+
+bool block_per_axis_values(struct block_call *call, const char *option, int count, const struct attr_value **values)
+{
+    const struct attr_value *value = attr_find(&call->options, option);
+    bool listed = value && value->kind == VALUE_LIST;
+    for (int i = 0; i < count; i++)
+        values[i] = listed && (size_t)i < value->list.count ? &value->list.items[i] : value;
+    if (!listed || value->list.count == (size_t)count)
+        return true;
+    rule_record_fault(call->rule, FAULT_ATTRIBUTE,
+                      "%s is a list of %z, but needs one entry for each spatial axis of %T", option, value->list.count,
+                      call->x);
+    return rule_hint(call->rule, "give %s a list of %d, or one value for all the axes", option, count);
+}
+
+bool block_per_axis(struct block_call *call, const char *option, int count, int64_t least, dim *sizes)
+{
+    const struct attr_value *values[MAX_SPATIAL_RANK];
+    if (!block_per_axis_values(call, option, count, values))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (values[i] && !block_read_size(call, option, values[i], least, &sizes[i]))
+            return false;
+    return true;
+}
+
+bool block_suspect_self(struct block_call *call)
+{
+    return rule_suspect(call->rule, &(struct tensor){.rank = 0}, EVERY_AXIS);
+}
+
+bool block_declared_size(struct block_call *call, const char *option, const struct tensor *x, int axis, dim *size)
+{
+    axis += axis < 0 ? x->rank : 0;
+    dim actual = x->dims[axis];
+    bool declared = attr_find(&call->options, option);
+    *size = declared ? block_count(call, option) : actual;
+    if (!declared || dim_require_equal(call->scope, actual, *size))
+        return true;
+    rule_record_fault(call->rule, FAULT_DIM, "%s is %D, but axis %d of %T is %D", option, *size, axis, x, actual);
+    rule_suspect(call->rule, x, axis);
+    block_suspect_self(call);
+    int64_t number;
+    if (dim_known(call->scope, actual, &number) && number > 0)
+        return rule_hint(call->rule, "set %s to %L", option, number);
+    return rule_hint(call->rule, "leave %s out, and it is inferred", option);
+}
+
+struct image_layout block_layout(const struct block_call *call)
+{
+    const struct attr_value *layout = attr_find(&call->options, "layout");
+    bool last = layout && attr_choice(&call->options, "layout") == 1;
+    int rank = call->x->rank;
+    return (struct image_layout){last, last ? rank - 1 : 1, last ? 1 : 2, rank - 2};
+}
+
+bool block_channels(struct block_call *call, struct image_layout layout, dim *channels)
+{
+    if (block_declared_size(call, "in_channels", call->x, layout.channel_axis, channels))
+        return true;
+    struct text hint = call->rule->fault.hint;
+    if (hint_other_layout(call->rule, call->x, *channels, layout.channels_last))
+        rule_hint(call->rule, "%N seems to have its channels %s: set layout to \"channels_%s\", or else %t", call->x,
+                  layout.channels_last ? "first" : "last", layout.channels_last ? "first" : "last", hint);
+    return false;
+}

@@ -1,0 +1,95 @@
+/* What a block type's rule is called with. The walk has checked its options, and its inputs against the type's row. */
+#ifndef SHAPED_BLOCK_CALL_H
+#define SHAPED_BLOCK_CALL_H
+
+#include "block/walk.h"
+
+enum { MAX_SPATIAL_RANK = 3 };
+
+struct block_call {
+    struct rule *rule;
+    struct dim_scope *scope;
+    struct arena *arena;
+    const struct block_type *type;
+    struct attrs options;
+    struct tensor_list inputs, outputs;
+    const struct tensor *x; /* the first input, or NULL */
+    enum dtype dtype;       /* of new outputs and parameters */
+    struct text prefix;     /* starts the names of new parameters */
+    /* For containers. */
+    struct tree_walk *walk;
+    struct block_entry *entry;
+    struct dim_mark mark;
+    bool blocked; /* a child failed, so the block is skipped unless it has a fault of its own */
+};
+
+/* NULL if it is not given. */
+static inline const struct tensor *block_input(const struct block_call *call, size_t index)
+{
+    return index < call->inputs.count ? call->inputs.items[index] : NULL;
+}
+
+/* Makes `count` outputs of unknown rank, for the caller to fill in. */
+struct tensor *block_new_outputs(struct block_call *call, size_t count);
+/* Makes the one output. These two are always true. */
+bool block_return(struct block_call *call, const dim *dims, int rank);
+bool block_return_same_shape(struct block_call *call);
+/* Makes the one output, and returns its dims: a copy of x's, for the caller to change. */
+dim *block_return_resized(struct block_call *call);
+
+/* Adds the parameter PREFIX + `name`. Without a prefix, it borrows the name. */
+void block_add_parameter(struct block_call *call, struct text name, const dim *dims, int rank, bool trainable);
+void block_add_weight(struct block_call *call, const char *name, const dim *dims, int rank);
+/* Adds PART_ to the prefix, or PARTindex_ if `index` is 0 or more. Returns the prefix to go back to. */
+struct text block_enter_part(struct block_call *call, const char *part, int64_t index);
+
+/* x is not a sequence, an optional or a map. */
+bool require_plain_tensor(struct rule *rule, const struct tensor *x);
+/* x, with generated sizes if its rank is unknown. The caller checks a known rank. */
+const struct tensor *block_assume_rank(struct block_call *call, const struct tensor *x, int rank);
+/* Warns, once in a walk, that x's unknown rank keeps sizes from being checked. */
+void block_note_unchecked(struct block_call *call, const struct tensor *x);
+/* The same where it also keeps the block's parameters and FLOPs from being counted. */
+void block_give_up(struct block_call *call, const struct tensor *x);
+
+static inline dim block_count(const struct block_call *call, const char *option)
+{
+    return dim_of(attr_int(&call->options, option));
+}
+
+/* Reads one value of an option: an integer from `least` up. */
+bool block_read_size(struct block_call *call, const char *option, const struct attr_value *value, int64_t least,
+                     dim *size);
+/* A list of them, each from 1 up. */
+bool block_read_sizes(struct block_call *call, const char *option, struct dim_list *sizes);
+/* Gives the value of a per-axis option for each of `count` axes: NULL if it is missing. */
+bool block_per_axis_values(struct block_call *call, const char *option, int count, const struct attr_value **values);
+/* The same for sizes from `least` up. A missing option leaves `sizes` as they are. */
+bool block_per_axis(struct block_call *call, const char *option, int count, int64_t least, dim *sizes);
+
+/* Checks the size that an option declares, if it is given. `size` gets the plainer of the two. */
+bool block_declared_size(struct block_call *call, const char *option, const struct tensor *x, int axis, dim *size);
+/* After a failure: one of the clashing sizes is the block's own. Always false. */
+bool block_suspect_self(struct block_call *call);
+
+/* Where the option `layout` puts the axes of the first input. */
+struct image_layout {
+    bool channels_last;
+    int channel_axis, first_spatial_axis, spatial_rank;
+};
+struct image_layout block_layout(const struct block_call *call);
+/* block_declared_size for `in_channels`, with a hint if the other layout would fit. */
+bool block_channels(struct block_call *call, struct image_layout layout, dim *channels);
+
+/* The parameters and FLOPs of a dense layer over x's last axis, which has `features`. `out` may be x, or NULL. */
+void block_dense(struct block_call *call, const struct tensor *x, dim features, dim units, bool bias,
+                 struct tensor *out);
+
+/* Axis 1 of x is at most `max_sequence_length`, which `most` gets. */
+bool block_require_sequence_fits(struct block_call *call, const struct tensor *x, dim *most);
+
+enum norm_flags { NORM_BETA = 1, NORM_STATISTICS = 2, NORM_FROZEN_GAMMA = 4, NORM_FROZEN_BETA = 8 };
+/* Adds `gamma`, and what the flags ask for. */
+void block_norm_parameters(struct block_call *call, const dim *dims, int rank, unsigned flags);
+
+#endif

@@ -1,0 +1,130 @@
+#include "block/checks.h"
+
+#include "shape/window.h"
+
+static bool fail_unknown_type(struct block_call *call)
+{
+    struct text name = call->entry->block->type_name;
+    if (!name.length) {
+        call->rule->op = text_of("block");
+        rule_record_fault(call->rule, FAULT_UNKNOWN_BLOCK, "it has no type");
+        return rule_hint(call->rule, "give it one, as in {\"type\": \"linear\", \"units\": 10}");
+    }
+    rule_record_fault(call->rule, FAULT_UNKNOWN_BLOCK, "there is no such block type");
+    struct text nearest = block_type_nearest(name);
+    if (nearest.length)
+        return rule_hint(call->rule, "did you mean %t?", nearest);
+    return rule_hint(call->rule, "GET /blocks lists the types; a block of type custom can stand for any other");
+}
+
+static bool check_counts(struct block_call *call)
+{
+    for (size_t i = 0; i < call->options.count; i++) {
+        const struct attr *option = &call->options.given[i];
+        const struct attr_value *value = &option->value;
+        if (value->kind == VALUE_NULL ||
+            (value->kind == VALUE_INT && value->integer >= 1 && value->integer < INT64_MAX))
+            continue;
+        const struct attr_def *def = call->options.defs;
+        while (def->name && !text_is(option->name, def->name))
+            def++;
+        if (def->type != ATTR_INT)
+            continue;
+        dim size;
+        if (!block_read_size(call, def->name, value, strstr(def->name, "axis") ? INT64_MIN : 1, &size))
+            return false;
+    }
+    return true;
+}
+
+bool check_block(struct block_call *call)
+{
+    const struct block *block = call->entry->block;
+    if (!block->type)
+        return fail_unknown_type(call);
+    if (block->common_option_count) {
+        struct attrs common = {block->common_options, block->common_option_count, common_block_options, call->rule};
+        if (!attrs_check(&common, OPSET_NEWEST, "option"))
+            return false;
+        call->entry->trainable &= attr_bool(&common, "trainable");
+    }
+    if (!attrs_check(&call->options, OPSET_NEWEST, "option") || !check_counts(call))
+        return false;
+    return !block->flaw.length || rule_fail(call->rule, FAULT_ATTRIBUTE, "%t", block->flaw);
+}
+
+static bool check_arity(struct block_call *call)
+{
+    const struct block_input *defs = call->type->inputs;
+    size_t least = 0, most = 0, count = call->inputs.count;
+    for (; defs[most].name; most++)
+        least += !(defs[most].flags & PORT_OPTIONAL);
+    if (count >= least && count <= most) {
+        for (size_t i = 0; i < least; i++)
+            if (!call->inputs.items[i])
+                return rule_fail(call->rule, FAULT_ARITY, "its input %s cannot be left out", defs[i].name);
+        return true;
+    }
+    if (least == most)
+        rule_record_fault(call->rule, FAULT_ARITY, "takes %z input%s, but gets %z", most, most == 1 ? "" : "s", count);
+    else
+        rule_record_fault(call->rule, FAULT_ARITY, "takes %z to %z inputs, but gets %z", least, most, count);
+    return count > most && rule_hint(call->rule, "put a select block before it, to pick what it takes");
+}
+
+static bool check_input(struct block_call *call, const struct block_input *def, const struct tensor *x)
+{
+    if (!require_plain_tensor(call->rule, x) || (def->types && !require_dtype(call->rule, x, def->types)) ||
+        ((def->flags & PORT_SAME) && !require_same_dtype(call->rule, call->inputs.items[0], x)))
+        return false;
+    if (x->rank >= def->least_rank && x->rank <= def->most_rank)
+        return true;
+    if (def->flags & PORT_IMAGE)
+        return require_image_rank(call->rule, x, def->least_rank - 2);
+    if (def->least_rank == def->most_rank)
+        return require_rank(call->rule, x, def->least_rank);
+    return require_rank_between(call->rule, x, def->least_rank, def->most_rank);
+}
+
+static void settle_unknown_ranks(struct block_call *call)
+{
+    const struct tensor **inputs = arena_copy(call->arena, call->inputs.items, call->inputs.count * sizeof *inputs);
+    call->inputs.items = inputs;
+    for (size_t i = 0; i < call->inputs.count; i++) {
+        const struct block_input *def = &call->type->inputs[i];
+        if (!inputs[i] || inputs[i]->rank != RANK_UNKNOWN || (def->flags & PORT_ANY_RANK))
+            continue;
+        if (def->least_rank == def->most_rank) {
+            inputs[i] = block_assume_rank(call, inputs[i], def->least_rank);
+        } else {
+            block_give_up(call, inputs[i]);
+            block_new_outputs(call, 1);
+        }
+    }
+    call->x = inputs[0];
+}
+
+bool check_inputs(struct block_call *call)
+{
+    const struct block_type *type = call->type;
+    call->x = block_input(call, 0);
+    call->dtype = type->dtype ? type->dtype : call->x ? call->x->dtype : DTYPE_FLOAT32;
+    if (!type->inputs) {
+        for (size_t i = 0; type->form != FORM_SHARED && i < call->inputs.count; i++)
+            if (!call->inputs.items[i])
+                return rule_fail(call->rule, FAULT_ARITY, "has no optional inputs, but input %z is left out", i);
+        return true;
+    }
+    if (!check_arity(call))
+        return false;
+    bool ranked = true;
+    for (size_t i = 0; i < call->inputs.count; i++) {
+        const struct tensor *x = call->inputs.items[i];
+        if (x && !check_input(call, &type->inputs[i], x))
+            return false;
+        ranked &= !x || x->rank != RANK_UNKNOWN;
+    }
+    if (!ranked)
+        settle_unknown_ranks(call);
+    return true;
+}

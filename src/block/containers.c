@@ -1,0 +1,132 @@
+#include "block/visit.h"
+#include "shape/arrange.h"
+#include "shape/broadcast.h"
+
+typedef LIST(const struct tensor *) tensor_pile;
+
+static void pile_up(struct block_call *call, tensor_pile *pile, struct tensor_list tensors)
+{
+    for (size_t i = 0; i < tensors.count; i++)
+        *LIST_PUSH(call->arena, *pile) = tensors.items[i];
+}
+
+/* Replaces `flow` with the child's outputs, which are none if it fails. */
+static bool run_child(struct block_call *call, size_t index, struct tensor_list *flow)
+{
+    struct block_entry *child = entry_child(call->walk, call->entry, index);
+    entry_visit(call->walk, child, *flow);
+    *flow = child->outputs;
+    return call_absorb(call, child);
+}
+
+/* `pile`, unless it is NULL, gets every child's outputs. */
+static bool run_chain(struct block_call *call, size_t count, struct tensor_list *flow, tensor_pile *pile)
+{
+    *flow = call->inputs;
+    for (size_t i = 0; i < count; i++) {
+        if (!run_child(call, i, flow))
+            return false;
+        if (pile)
+            pile_up(call, pile, *flow);
+    }
+    return true;
+}
+
+static bool infer_sequence(struct block_call *call)
+{
+    size_t count = block_listed_children(call->entry->block);
+    bool intermediate = call->type->form != FORM_REPEAT && count && attr_bool(&call->options, "return_intermediate");
+    tensor_pile pile = {0};
+    if (!run_chain(call, count, &call->outputs, intermediate ? &pile : NULL))
+        return false;
+    if (intermediate)
+        call->outputs = (struct tensor_list){pile.items, pile.count};
+    return true;
+}
+
+enum merge { MERGE_LIST, MERGE_ADD, MERGE_MULTIPLY, MERGE_CONCAT };
+
+static bool merge_tensors(struct block_call *call, struct tensor_list parts, enum merge merge)
+{
+    if (!parts.count)
+        return rule_fail(call->rule, FAULT_ARITY, "its children return nothing to merge");
+    call->entry->operands = parts;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (!require_plain_tensor(call->rule, parts.items[i]) ||
+            !require_same_dtype(call->rule, parts.items[0], parts.items[i]))
+            return false;
+        if (parts.items[i]->rank == RANK_UNKNOWN)
+            block_note_unchecked(call, parts.items[i]);
+    }
+    call->dtype = parts.items[0]->dtype;
+    struct tensor *out = block_new_outputs(call, 1);
+    if (merge == MERGE_CONCAT)
+        return shape_concat(call->rule, parts.items, parts.count, attr_int(&call->options, "axis"), out);
+    return shape_broadcast(call->rule, parts.items, parts.count, out);
+}
+
+static bool infer_parallel(struct block_call *call)
+{
+    size_t count = call->entry->block->child_count;
+    if (!count)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "children must hold at least one block");
+    tensor_pile pile = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct tensor_list flow = call->inputs;
+        run_child(call, i, &flow);
+        pile_up(call, &pile, flow);
+    }
+    if (call->blocked)
+        return false;
+    call->outputs = (struct tensor_list){pile.items, pile.count};
+    enum merge merge = (enum merge)attr_choice(&call->options, "merge");
+    return merge == MERGE_LIST || merge_tensors(call, call->outputs, merge);
+}
+
+static bool infer_residual(struct block_call *call)
+{
+    const struct block *block = call->entry->block;
+    bool has_shortcut = block->child_count && block->children[block->child_count - 1].is_shortcut;
+    size_t count = block->child_count - has_shortcut;
+    struct tensor_list body, shortcut = call->inputs;
+    run_chain(call, count, &body, NULL);
+    if (has_shortcut)
+        run_child(call, count, &shortcut);
+    if (call->blocked)
+        return false;
+    if (body.count != 1 || shortcut.count != 1)
+        return rule_fail(call->rule, FAULT_ARITY, "adds one tensor to one, but its children return %z and %s %z",
+                         body.count, has_shortcut ? "its shortcut" : "it gets", shortcut.count);
+    const struct tensor *parts[] = {body.items[0], shortcut.items[0]};
+    if (merge_tensors(call, (struct tensor_list){arena_copy(call->arena, parts, sizeof parts), 2}, MERGE_ADD))
+        return true;
+    if (call->rule->fault.code != FAULT_DIM)
+        return false;
+    return rule_hint(call->rule, "%s shortcut that returns %S", has_shortcut ? "it needs a" : "give it a",
+                     parts[0]->dims, parts[0]->rank);
+}
+
+static const struct block_type types[] = {
+    {"sequential", infer_sequence, "Feeds each child the outputs of the one before, and returns the last child's",
+     .form = FORM_CHILDREN, ATTRS({"children", .required = true}, {"return_intermediate", ATTR_BOOL, "false"})},
+    {"parallel", infer_parallel, "Feeds every child all the inputs, then lists, adds, multiplies or joins the results",
+     .form = FORM_CHILDREN,
+     ATTRS({"children", .required = true}, {"merge", ATTR_STRING, "list", .choices = "list|add|multiply|concat"},
+           {"axis", ATTR_INT, "1"})},
+    {"residual", infer_residual, "Runs the children in turn and adds the input, or what `shortcut` makes of it",
+     .form = FORM_RESIDUAL, ATTRS({"children", .required = true}, {"shortcut"})},
+    {"repeat", infer_sequence, "Chains `times` copies of `block`, each with parameters of its own", .form = FORM_REPEAT,
+     ATTRS(COUNT_OPTION("times"), {"block", .required = true})},
+    {"shared", infer_shared_block, "Runs the earlier sibling named `of` once more, with the parameters it already has",
+     .form = FORM_SHARED, ATTRS({"of", ATTR_STRING, .required = true})},
+    {"graph", infer_graph_block, "Wires blocks and ops together by the names of tensors", "those in `parameters`",
+     .form = FORM_GRAPH, .dtype = DTYPE_FLOAT32,
+     ATTRS({"input_names", ATTR_STRINGS, .required = true}, {"children", .required = true},
+           {"output_names", ATTR_STRINGS, .required = true}, {"input_shapes"}, {"parameters"}, {"constants"})},
+    {"custom", infer_custom_block, "Returns the shapes that you write, in terms of patterns over the inputs' shapes",
+     "those in `parameters`", .form = FORM_CUSTOM, .moves_axes = true,
+     ATTRS({"output_shapes", .required = true}, {"input_shapes"}, {"parameters"})},
+    {0},
+};
+
+const struct block_family container_blocks = {"Containers and blocks of your own", types};

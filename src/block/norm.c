@@ -1,0 +1,118 @@
+#include "block/call.h"
+#include "shape/reduce.h"
+
+void block_norm_parameters(struct block_call *call, const dim *dims, int rank, unsigned flags)
+{
+    block_add_parameter(call, text_of("gamma"), dims, rank, !(flags & NORM_FROZEN_GAMMA));
+    if (flags & NORM_BETA)
+        block_add_parameter(call, text_of("beta"), dims, rank, !(flags & NORM_FROZEN_BETA));
+    if (flags & NORM_STATISTICS) {
+        block_add_parameter(call, text_of("running_mean"), dims, rank, false);
+        block_add_parameter(call, text_of("running_var"), dims, rank, false);
+    }
+}
+
+/* The row's `variant` has the flags that the options do not decide. */
+static bool return_normalized(struct block_call *call, const dim *dims, int rank)
+{
+    unsigned flags = (unsigned)call->type->variant;
+    if (!attr_bool(&call->options, "scale"))
+        flags |= NORM_FROZEN_GAMMA;
+    if ((flags & NORM_BETA) && !attr_bool(&call->options, "center"))
+        flags |= NORM_FROZEN_BETA;
+    block_norm_parameters(call, dims, rank, flags);
+    return block_return_same_shape(call);
+}
+
+static bool read_normalized_axes(struct block_call *call, struct dim_list declared, uint64_t *mask)
+{
+    const struct tensor *x = call->x;
+    struct int_list axes = attr_ints(&call->options, "axis");
+    if ((axes.given && !axes.count) || (declared.given && !declared.count))
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "there must be at least one axis to normalise");
+    if (axes.given && declared.given && axes.count != declared.count)
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "axis has %z entries, but normalized_shape has %z", axes.count,
+                         declared.count);
+    if (axes.given)
+        return require_axes(call->rule, x, axes.items, axes.count, x->rank, mask);
+    size_t count = declared.given ? declared.count : 1;
+    if (count > (size_t)x->rank)
+        return rule_fail(call->rule, FAULT_RANK, "normalized_shape has %z sizes, more than %T", count, x);
+    *mask = all_axes((int)count) << ((size_t)x->rank - count);
+    return true;
+}
+
+static bool infer_layer_norm(struct block_call *call)
+{
+    const struct tensor *x = call->x;
+    struct dim_list declared;
+    uint64_t mask;
+    if (!block_read_sizes(call, "normalized_shape", &declared) || !read_normalized_axes(call, declared, &mask))
+        return false;
+    dim dims[MAX_RANK];
+    int rank = 0, clash = -1;
+    for (int axis = 0; axis < x->rank; axis++) {
+        if (!(mask >> axis & 1))
+            continue;
+        if (declared.given && clash < 0 && !dim_require_equal(call->scope, x->dims[axis], declared.items[rank]))
+            clash = axis;
+        dims[rank++] = x->dims[axis];
+    }
+    if (clash < 0)
+        return return_normalized(call, declared.given ? declared.items : dims, rank);
+    rule_record_fault(call->rule, FAULT_DIM, "normalized_shape is %S, but axis %d of %T is %D", declared.items, rank,
+                      clash, x, x->dims[clash]);
+    rule_suspect(call->rule, x, clash);
+    block_suspect_self(call);
+    return rule_hint(call->rule, "set normalized_shape to %S, or name only the axes", dims, rank);
+}
+
+static bool infer_batch_norm(struct block_call *call)
+{
+    int axis;
+    dim channels;
+    return require_axis(call->rule, call->x, attr_int(&call->options, "axis"), call->x->rank, &axis) &&
+           block_declared_size(call, "in_channels", call->x, axis, &channels) && return_normalized(call, &channels, 1);
+}
+
+static bool infer_instance_norm(struct block_call *call)
+{
+    dim channels;
+    return block_channels(call, block_layout(call), &channels) && return_normalized(call, &channels, 1);
+}
+
+static bool infer_group_norm(struct block_call *call)
+{
+    return infer_instance_norm(call) && require_size_multiple(call->rule, call->x, block_layout(call).channel_axis,
+                                                              block_count(call, "groups"), "(groups)");
+}
+
+/* clang-format off */
+#define SCALE_OPTION {"scale", ATTR_BOOL, "true"}
+#define AFFINE_OPTIONS {"center", ATTR_BOOL, "true"}, SCALE_OPTION
+#define AXES_OPTIONS {"axis", ATTR_INTS, "-1"}, {"normalized_shape", ATTR_INTS}
+#define BATCH_OPTIONS {"axis", ATTR_INT, "1"}, AFFINE_OPTIONS, {"in_channels", ATTR_INT}
+/* clang-format on */
+#define BATCH_PARAMETERS                                                                                               \
+    "`gamma`, `beta`, and the frozen `running_mean` and `running_var`, each with the size of `axis`"
+
+static const struct block_type types[] = {
+    {"batch_norm", infer_batch_norm, "Normalises each position of `axis` by its running statistics", BATCH_PARAMETERS,
+     TAKES_FLOAT(2, MAX_RANK), ATTRS(BATCH_OPTIONS), NORM_BETA | NORM_STATISTICS},
+    {"ghost_batch_norm", infer_batch_norm, "`batch_norm` that trains on slices of the batch", BATCH_PARAMETERS,
+     TAKES_FLOAT(2, MAX_RANK), ATTRS(BATCH_OPTIONS, {"virtual_batch_size", ATTR_INT, "128"}),
+     NORM_BETA | NORM_STATISTICS},
+    {"layer_norm", infer_layer_norm, "Normalises over `axis`, or over the last axes if `normalized_shape` sizes them",
+     "`gamma` and `beta`, with the sizes of those axes", TAKES_FLOAT(1, MAX_RANK), ATTRS(AXES_OPTIONS, AFFINE_OPTIONS),
+     NORM_BETA},
+    {"rms_norm", infer_layer_norm, "`layer_norm` that scales but does not centre",
+     "`gamma`, with the sizes of the normalised axes", TAKES_FLOAT(1, MAX_RANK), ATTRS(AXES_OPTIONS, SCALE_OPTION)},
+    {"group_norm", infer_group_norm, "Normalises `groups` equal groups of channels", "`gamma [C]`, `beta [C]`",
+     TAKES_FLOAT(2, MAX_RANK),
+     ATTRS({"groups", ATTR_INT, "1"}, AFFINE_OPTIONS, {"in_channels", ATTR_INT}, LAYOUT_OPTION), NORM_BETA},
+    {"instance_norm", infer_instance_norm, "Normalises each channel of each sample", "`gamma [C]`, `beta [C]`",
+     TAKES_FLOAT(3, MAX_RANK), ATTRS(AFFINE_OPTIONS, {"in_channels", ATTR_INT}, LAYOUT_OPTION), NORM_BETA},
+    {0},
+};
+
+const struct block_family norm_blocks = {"Normalisation", types};

@@ -1,0 +1,80 @@
+/* A block type's table row. It drives dispatch, the checks of options and inputs, and GET /blocks. */
+#ifndef SHAPED_BLOCK_TYPE_H
+#define SHAPED_BLOCK_TYPE_H
+
+#include "graph/op.h"
+
+struct block_call;
+
+/* Beside op.h's flags: a batch of images of one rank, which earns a hint if the batch axis is missing. */
+enum { PORT_IMAGE = 128 };
+
+struct block_input {
+    const char *name;
+    dtype_set types; /* 0 for any */
+    uint8_t least_rank, most_rank;
+    uint8_t flags; /* PORT_OPTIONAL, PORT_SAME, PORT_ANY_RANK and PORT_IMAGE */
+};
+
+#define TAKES(...) .inputs = ((const struct block_input[]){__VA_ARGS__, {0}})
+#define TAKES_FLOAT(least_rank, most_rank) TAKES({"x", TYPES_FLOAT, least_rank, most_rank})
+
+/* clang-format off */
+#define COUNT_OPTION(name) {name, ATTR_INT, .required = true}
+#define BIAS_OPTION {"bias", ATTR_BOOL, "true"}
+#define BATCH_FIRST_OPTION {"batch_first", ATTR_BOOL, "true"}
+#define LAYOUT_OPTION {"layout", ATTR_STRING, "channels_first", .choices = "channels_first|channels_last"}
+/* clang-format on */
+
+/* What a type holds besides plain options, for the reader and the linker. */
+enum __attribute__((packed)) block_form {
+    FORM_LAYER,
+    FORM_CHILDREN,
+    FORM_RESIDUAL,
+    FORM_REPEAT,
+    FORM_SHARED,
+    FORM_CUSTOM,
+    FORM_GRAPH,
+};
+
+/* The axes of an output that the options alone decide. The search for a size's origin stops there. */
+enum __attribute__((packed)) chosen_axes { CHOOSES_NONE, CHOOSES_LAST, CHOOSES_CHANNELS };
+
+struct block_type {
+    const char *name; /* NULL ends a table */
+    bool (*infer)(struct block_call *call);
+    const char *summary;    /* one line on the result, for the reference */
+    const char *parameters; /* and one on the parameters; NULL if it has none */
+    /* NULL takes any number of anything. An unknown rank that may be one of several leaves the output's unknown, and
+     * `infer` is not called, unless the input has PORT_ANY_RANK. */
+    const struct block_input *inputs;
+    const struct attr_def *attrs; /* an ATTR_INT is a count, from 1 up, unless it is an axis */
+    int variant;                  /* for a rule that serves several rows */
+    enum block_form form;
+    enum chosen_axes chooses;
+    bool moves_axes;  /* so that search also looks at the other axes of its inputs */
+    enum dtype dtype; /* of its outputs and parameters; DTYPE_UNKNOWN takes the first input's */
+    /* The option that says how many layers a leaf hides, and what each counts towards the node limit. */
+    const char *depth_option;
+    int nodes_per_layer;
+};
+
+struct block_family {
+    const char *title;
+    const struct block_type *types;
+};
+
+extern const struct block_family container_blocks, window_blocks, norm_blocks, activation_blocks, dense_blocks,
+    rearranging_blocks, recurrent_blocks, attention_blocks;
+
+/* Ends with NULL. */
+extern const struct block_family *const block_families[];
+/* The options that every block takes. */
+extern const struct attr_def common_block_options[];
+
+/* NULL if there is no such type. */
+const struct block_type *block_type_find(struct text name);
+/* The type that a misspelt name most likely meant, or an empty text. */
+struct text block_type_nearest(struct text name);
+
+#endif

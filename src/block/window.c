@@ -1,0 +1,163 @@
+/* Convolutions and pools. */
+#include "shape/window.h"
+#include "block/call.h"
+#include "shape/reduce.h"
+
+static bool read_padding(struct block_call *call, struct window *window, dim *padding)
+{
+    const struct attr_value *value = attr_find(&call->options, "padding");
+    int64_t number;
+    if (!value || value->kind != VALUE_STRING || value_to_int(value, &number))
+        return block_per_axis(call, "padding", window->rank, 0, padding);
+    window->same = text_is(value->string, "same");
+    return window->same || text_is(value->string, "valid") ||
+           rule_fail(call->rule, FAULT_ATTRIBUTE, "padding must be sizes, \"valid\" or \"same\", not \"%t\"",
+                     value->string);
+}
+
+/* Fills in `axes`, and the rest of `window`. */
+static bool read_window(struct block_call *call, bool pool, struct window_axis *axes, struct window *window)
+{
+    struct image_layout layout = block_layout(call);
+    int rank = window->rank = layout.spatial_rank;
+    window->axes = axes;
+    window->channels_last = layout.channels_last;
+    dim kernel[MAX_SPATIAL_RANK], stride[MAX_SPATIAL_RANK], dilation[MAX_SPATIAL_RANK];
+    dim padding[MAX_SPATIAL_RANK] = {{0}}, out_padding[MAX_SPATIAL_RANK] = {{0}};
+    if (!block_per_axis(call, "kernel", rank, 1, kernel))
+        return false;
+    for (int i = 0; i < rank; i++) {
+        stride[i] = pool ? kernel[i] : dim_of(1);
+        dilation[i] = dim_of(1);
+    }
+    if (!block_per_axis(call, "stride", rank, 1, stride) || !block_per_axis(call, "dilation", rank, 1, dilation) ||
+        !read_padding(call, window, padding) ||
+        (window->transposed && !block_per_axis(call, "out_padding", rank, 0, out_padding)))
+        return false;
+    for (int i = 0; i < rank; i++)
+        axes[i] = (struct window_axis){kernel[i], stride[i], dilation[i], padding[i], padding[i], out_padding[i]};
+    return true;
+}
+
+static bool check_out_padding(struct block_call *call, const struct window *window)
+{
+    for (const struct window_axis *axis = window->axes; axis < window->axes + window->rank; axis++) {
+        if (window->same && !dim_is(axis->output_padding, 0))
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "out_padding must be 0 when padding is \"same\", not %D",
+                             axis->output_padding);
+        if (dim_less(call->scope, axis->output_padding, dim_max(call->scope, axis->stride, axis->dilation)) != YES)
+            return rule_fail(call->rule, FAULT_ATTRIBUTE,
+                             "out_padding is %D, but must be below the stride (%D) or the dilation (%D)",
+                             axis->output_padding, axis->stride, axis->dilation);
+    }
+    return true;
+}
+
+static bool infer_convolution(struct block_call *call)
+{
+    struct window_axis axes[MAX_SPATIAL_RANK];
+    struct window window = {.transposed = call->type->variant};
+    struct image_layout layout = block_layout(call);
+    dim channels, filters = block_count(call, "filters"), groups = block_count(call, "groups");
+    if (!read_window(call, false, axes, &window) || (window.transposed && !check_out_padding(call, &window)))
+        return false;
+    if (!dim_require_multiple(call->scope, filters, groups))
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "groups is %D, which does not divide the %D filters", groups,
+                         filters);
+    if (!block_channels(call, layout, &channels) ||
+        (!dim_is(groups, 1) && !require_size_multiple(call->rule, call->x, layout.channel_axis, groups, "(groups)")))
+        return false;
+
+    dim dims[2 + MAX_SPATIAL_RANK] = {window.transposed ? channels : filters,
+                                      dim_div(call->scope, window.transposed ? filters : channels, groups)};
+    for (int i = 0; i < window.rank; i++)
+        dims[2 + i] = axes[i].kernel;
+    struct tensor weight = {.name = text_of("weight"), .dims = dims, .rank = call->x->rank};
+    block_add_weight(call, "weight", dims, weight.rank);
+    if (attr_bool(&call->options, "bias"))
+        block_add_weight(call, "bias", &filters, 1);
+    struct weight_layout order = {.input_axis = !window.transposed, .output_axis = window.transposed};
+    return shape_convolution(call->rule, call->x, &weight, NULL, order, groups, &window, block_new_outputs(call, 1));
+}
+
+static bool infer_pool(struct block_call *call)
+{
+    struct window_axis axes[MAX_SPATIAL_RANK];
+    struct window window = {.ceil_mode = attr_bool(&call->options, "ceil_mode")};
+    if (!read_window(call, true, axes, &window))
+        return false;
+    for (int i = 0; i < window.rank; i++)
+        if (dim_at_most(call->scope, axes[i].pad_before, dim_div(call->scope, axes[i].kernel, dim_of(2))) != YES)
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "padding is %D, which is more than half the kernel (%D)",
+                             axes[i].pad_before, axes[i].kernel);
+    dim channels = call->x->dims[block_layout(call).channel_axis];
+    return shape_window(call->rule, call->x, &window, channels, block_new_outputs(call, 1));
+}
+
+static bool infer_global_pool(struct block_call *call)
+{
+    struct image_layout layout = block_layout(call);
+    uint64_t spatial_axes = all_axes(layout.spatial_rank) << layout.first_spatial_axis;
+    shape_reduce(call->rule, call->x, spatial_axes, false, block_new_outputs(call, 1));
+    return true;
+}
+
+static bool infer_adaptive_pool(struct block_call *call)
+{
+    struct image_layout layout = block_layout(call);
+    const struct attr_value *sizes[MAX_SPATIAL_RANK];
+    if (!block_per_axis_values(call, "output_size", layout.spatial_rank, sizes))
+        return false;
+    dim *dims = block_return_resized(call) + layout.first_spatial_axis;
+    for (int i = 0; i < layout.spatial_rank; i++)
+        if (sizes[i]->kind != VALUE_NULL && !block_read_size(call, "output_size", sizes[i], 1, &dims[i]))
+            return false;
+    return true;
+}
+
+/* clang-format off */
+#define KERNEL_OPTION {"kernel", ATTR_INTS, .required = true}
+#define PADDING_OPTION {"padding", ATTR_ANY, "0"}
+#define DILATION_OPTION {"dilation", ATTR_INTS, "1"}
+#define POOL_OPTIONS KERNEL_OPTION, {"stride", ATTR_INTS, "kernel"}, PADDING_OPTION, {"ceil_mode", ATTR_BOOL, "false"}
+#define CONVOLUTION_OPTIONS \
+    COUNT_OPTION("filters"), KERNEL_OPTION, {"stride", ATTR_INTS, "1"}, PADDING_OPTION, BIAS_OPTION, DILATION_OPTION, \
+    {"groups", ATTR_INT, "1"}, {"in_channels", ATTR_INT}, LAYOUT_OPTION
+
+static const struct attr_def convolution[] = {CONVOLUTION_OPTIONS, {0}};
+static const struct attr_def transposed[] = {CONVOLUTION_OPTIONS, {"out_padding", ATTR_INTS, "0"}, {0}};
+static const struct attr_def max_pool[] = {POOL_OPTIONS, DILATION_OPTION, LAYOUT_OPTION, {0}};
+static const struct attr_def pool[] = {POOL_OPTIONS, LAYOUT_OPTION, {0}};
+static const struct attr_def global_pool[] = {LAYOUT_OPTION, {0}};
+static const struct attr_def adaptive_pool[] = {{"output_size", .required = true}, LAYOUT_OPTION, {0}};
+
+/* The rows NAME1dSUFFIX to NAME3dSUFFIX. */
+#define ROW(rank, name, suffix, ...) \
+    {name #rank "d" suffix, __VA_ARGS__, TAKES({"x", TYPES_FLOAT, (rank) + 2, (rank) + 2, PORT_IMAGE})}
+#define ROWS(...) ROW(1, __VA_ARGS__), ROW(2, __VA_ARGS__), ROW(3, __VA_ARGS__)
+/* clang-format on */
+
+static const struct block_type types[] = {
+    ROWS("conv", "", infer_convolution, "Slides `filters` kernels over `[N, C, ...]`; `groups` divides both counts",
+         "`weight [filters, C // groups, *kernel]`, `bias [filters]`", .attrs = convolution,
+         .chooses = CHOOSES_CHANNELS),
+    ROWS("conv", "_transpose", infer_convolution, "Undoes the shape of a convolution, so a stride enlarges the input",
+         "`weight [C, filters // groups, *kernel]`, `bias [filters]`", .attrs = transposed, .variant = true,
+         .chooses = CHOOSES_CHANNELS),
+    ROWS("max_pool", "", infer_pool, "The largest element of each window", .attrs = max_pool),
+    ROWS("avg_pool", "", infer_pool, "The mean of each window", .attrs = pool),
+    ROWS("lp_pool", "", infer_pool, "The p-norm of each window", .attrs = pool),
+    ROWS("global_max_pool", "", infer_global_pool, "The largest element of each channel: `[N, C]`",
+         .attrs = global_pool, .moves_axes = true),
+    ROWS("global_avg_pool", "", infer_global_pool, "The mean of each channel: `[N, C]`", .attrs = global_pool,
+         .moves_axes = true),
+    ROWS("global_lp_pool", "", infer_global_pool, "The p-norm of each channel: `[N, C]`", .attrs = global_pool,
+         .moves_axes = true),
+    ROWS("adaptive_max_pool", "", infer_adaptive_pool, "Max-pools to `output_size`, in which `null` keeps a size",
+         .attrs = adaptive_pool),
+    ROWS("adaptive_avg_pool", "", infer_adaptive_pool, "Averages to `output_size`, in which `null` keeps a size",
+         .attrs = adaptive_pool),
+    {0},
+};
+
+const struct block_family window_blocks = {"Convolutions and pools", types};
