@@ -12,7 +12,7 @@ static bool infer_expand_dims(struct op_call *call)
     if (op_input_ints(call, 1, &axis))
         return shape_unsqueeze(call->rule, x, axis.items, axis.count, call->outputs);
     const struct tensor *out = call->outputs;
-    assume_rank(call->rule, &out, x->rank + 1);
+    settle_rank(call->rule, &out, x->rank + 1);
     tensor_share_shape(call->outputs, out);
     return true;
 }

@@ -4,7 +4,7 @@
 
 bool split_heads(struct rule *rule, const struct tensor *x, dim count, struct heads *heads)
 {
-    assume_rank(rule, &x, 3);
+    settle_rank(rule, &x, 3);
     if (!require_rank_between(rule, x, 3, 4))
         return false;
     if (x->rank == 4) {

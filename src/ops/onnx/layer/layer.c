@@ -8,7 +8,7 @@ static bool has_rank(const struct tensor *x)
     return x && x->rank != RANK_UNKNOWN;
 }
 
-void assume_rank(struct rule *rule, const struct tensor **x, int rank)
+void settle_rank(struct rule *rule, const struct tensor **x, int rank)
 {
     if (!*x || has_rank(*x))
         return;
@@ -21,7 +21,7 @@ void assume_rank(struct rule *rule, const struct tensor **x, int rank)
 
 bool take_rank(struct rule *rule, const struct tensor **x, int rank)
 {
-    assume_rank(rule, x, rank);
+    settle_rank(rule, x, rank);
     return !*x || require_rank(rule, *x, rank);
 }
 
@@ -43,7 +43,7 @@ bool read_sizes(struct op_call *call, size_t index, int count, const dim **sizes
         *sizes = list.items;
     } else {
         const struct tensor *unknown = &(struct tensor){.rank = RANK_UNKNOWN};
-        assume_rank(call->rule, &unknown, count);
+        settle_rank(call->rule, &unknown, count);
         *sizes = unknown->dims;
     }
     for (int i = 0; i < count; i++)

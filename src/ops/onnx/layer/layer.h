@@ -24,7 +24,7 @@ enum {
 };
 
 /* Replaces `*x`, if its rank is unknown, with a tensor of `rank` unknown sizes. Passes NULL. */
-void assume_rank(struct rule *rule, const struct tensor **x, int rank);
+void settle_rank(struct rule *rule, const struct tensor **x, int rank);
 /* Requires that rank, or assumes it. Passes NULL. */
 bool take_rank(struct rule *rule, const struct tensor **x, int rank);
 
