@@ -35,7 +35,7 @@ static void mark_unsatisfiable(struct analysis *analysis, const struct shaped_mo
 {
     struct inference alone;
     struct names failing = {.arena = scratch};
-    inference_run(&alone, model, analysis->options, scratch, false);
+    infer_model(&alone, model, analysis->options, scratch, false);
     for (size_t i = 0; i < alone.analysis.errors.count; i++)
         *names_entry(&failing, alone.analysis.errors.items[i].node) = 0;
     struct text constraints = quote_constraints(analysis);
@@ -80,7 +80,7 @@ static struct text find_nearest_sizes(struct analysis *analysis, const struct sh
         options.bindings = others;
         options.binding_count = asked->binding_count - 1;
         others[i] = others[options.binding_count];
-        inference_run(&freed, model, &options, scratch, true);
+        infer_model(&freed, model, &options, scratch, true);
         if (!has_size_error(&freed.analysis))
             add_nearest(&hint, freed.analysis.scope, asked->bindings[i], true);
         arena_release(scratch);
@@ -88,7 +88,7 @@ static struct text find_nearest_sizes(struct analysis *analysis, const struct sh
     if (hint.length || asked->binding_count == 1)
         return buffer_text(&hint);
     options.binding_count = 0;
-    inference_run(&freed, model, &options, scratch, true);
+    infer_model(&freed, model, &options, scratch, true);
     for (size_t i = 0; i < asked->binding_count && !has_size_error(&freed.analysis); i++)
         add_nearest(&hint, freed.analysis.scope, asked->bindings[i], false);
     return buffer_text(&hint);

@@ -1,7 +1,7 @@
 #include "api/model.h"
 
-void inference_run(struct inference *inference, const struct shaped_model *model, const struct options *options,
-                   struct arena *arena, bool learning)
+void infer_model(struct inference *inference, const struct shaped_model *model, const struct options *options,
+                 struct arena *arena, bool learning)
 {
     struct analysis *analysis = &inference->analysis;
     analysis_init(analysis, arena, options);

@@ -18,8 +18,8 @@ struct inference {
 };
 
 /* Walks the model and solves its constraints. */
-void inference_run(struct inference *inference, const struct shaped_model *model, const struct options *options,
-                   struct arena *arena, bool learning);
+void infer_model(struct inference *inference, const struct shaped_model *model, const struct options *options,
+                 struct arena *arena, bool learning);
 
 /* Adds to the errors what only another walk can show: constraints that clash, and the nearest sizes that run. */
 void explain_errors(struct analysis *analysis, const struct shaped_model *model);

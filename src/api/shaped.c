@@ -114,7 +114,7 @@ static void infer_and_write(struct call *call)
     struct analysis *analysis = &inference.analysis;
     struct buffer out = {.arena = &call->reply_arena};
     bool as_text = call->options.text;
-    inference_run(&inference, call->model, &call->options, &call->work_arena, true);
+    infer_model(&inference, call->model, &call->options, &call->work_arena, true);
     refuse_unused_bindings(call, analysis->scope);
     explain_errors(analysis, call->model);
     if (call->model->graph)

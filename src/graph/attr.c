@@ -32,6 +32,14 @@ bool value_to_real(const struct attr_value *value, double *number)
     return value->kind == VALUE_REAL || value->kind == VALUE_INT || value->kind == VALUE_BOOL;
 }
 
+bool saturate_whole(double real, int64_t *number)
+{
+    if (!isfinite(real) || real != floor(real))
+        return false;
+    *number = real >= 0x1p63 ? INT64_MAX : real <= -0x1p63 ? INT64_MIN : (int64_t)real;
+    return true;
+}
+
 bool value_to_int(const struct attr_value *value, int64_t *number)
 {
     if (value->kind == VALUE_INT || value->kind == VALUE_BOOL) {
@@ -41,10 +49,7 @@ bool value_to_int(const struct attr_value *value, int64_t *number)
     double real;
     if (value->kind == VALUE_STRING && text_to_int(text_trim(value->string), number))
         return true;
-    if (!value_to_real(value, &real) || !isfinite(real) || real != floor(real))
-        return false;
-    *number = real >= 0x1p63 ? INT64_MAX : real <= -0x1p63 ? INT64_MIN : (int64_t)real;
-    return true;
+    return value_to_real(value, &real) && saturate_whole(real, number);
 }
 
 static bool value_is_dim(const struct attr_value *value)

@@ -128,6 +128,9 @@ bool value_to_dim(struct dim_scope *scope, const struct attr_value *value, dim *
 /* DTYPE_UNKNOWN if it is none. */
 enum dtype value_to_dtype(const struct attr_value *value);
 
+/* False unless the real is a whole number. Past int64, it saturates. */
+bool saturate_whole(double real, int64_t *number);
+
 /* The place of a word in "a|b|c", or -1. */
 int choice_index(const char *choices, struct text word);
 

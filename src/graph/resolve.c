@@ -29,6 +29,8 @@ static void resolve(struct analysis *analysis, struct tensor *tensor, enum unkno
     struct collection *collection = arena_copy(analysis->arena, tensor->collection, sizeof *collection);
     tensor->collection = collection;
     collection->length = dim_resolve(analysis->scope, collection->length);
+    if (tensor->kind == KIND_SEQUENCE && dim_is_unknown(collection->length) && unknowns != KEEP_UNKNOWNS)
+        collection->length = dim_generate(analysis->scope);
     if (!collection->items)
         return;
     struct tensor *items = arena_copy(analysis->arena, collection->items, collection->item_count * sizeof *items);

@@ -61,7 +61,7 @@ struct collection {
     size_t item_count;
     dim length; /* a sequence's length; 1 or 0 for an optional that is known to be full or empty; else unknown */
     enum dtype key_dtype;        /* of a map */
-    const struct ragged *ragged; /* of an unlisted sequence, or NULL: see ops/onnx/flow/sequence.h */
+    const struct ragged *ragged; /* of an unlisted sequence, or NULL: see ops/onnx/flow/collection.h */
 };
 
 /* Gives `tensor` a new shape, for the caller to fill in. A rank past MAX_RANK refuses the request. */
