@@ -84,7 +84,7 @@ static struct tensor *apply_rule(struct walk *walk, const struct node *node, con
                            node->output_count};
     bool ranks_known;
     if (!check_arity(call.rule, def, node, call.opset) || !attrs_check(&call.attrs, call.opset, "attribute") ||
-        !check_inputs(&call, &ranks_known))
+        !check_input_types(&call, &ranks_known))
         return NULL;
     start_outputs(&call, 1);
     return (!def->prepare || def->prepare(&call)) && (!ranks_known || def->infer(&call)) ? call.outputs : NULL;

@@ -19,7 +19,7 @@ void node_warn(struct walk *walk, enum fault_code code, struct text message);
 
 bool check_arity(struct rule *rule, const struct op_def *def, const struct node *node, int opset);
 /* `ranks_known` is whether the rule can be called. */
-bool check_inputs(const struct op_call *call, bool *ranks_known);
+bool check_input_types(const struct op_call *call, bool *ranks_known);
 bool fail_unknown_op(struct walk *walk, const struct node *node);
 
 /* declaration.c */

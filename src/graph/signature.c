@@ -67,7 +67,7 @@ static bool check_group(struct rule *rule, const struct tensor **first, const st
     return (*first)->dtype == x->dtype || require_same_dtype(rule, *first, x);
 }
 
-bool check_inputs(const struct op_call *call, bool *ranks_known)
+bool check_input_types(const struct op_call *call, bool *ranks_known)
 {
     struct rule *rule = call->rule;
     const struct input_def *port = call->def->inputs;
