@@ -104,7 +104,7 @@ static void settle_unknown_ranks(struct block_call *call)
     call->x = inputs[0];
 }
 
-bool check_inputs(struct block_call *call)
+bool check_block_inputs(struct block_call *call)
 {
     const struct block_type *type = call->type;
     call->x = block_input(call, 0);

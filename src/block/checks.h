@@ -9,6 +9,6 @@ bool check_block(struct block_call *call);
 
 /* The number, dtypes and ranks of its inputs. It sets `x` and `dtype`, and gives the call its output if an unknown rank
  * leaves nothing to infer. */
-bool check_inputs(struct block_call *call);
+bool check_block_inputs(struct block_call *call);
 
 #endif

@@ -124,7 +124,7 @@ bool entry_visit(struct tree_walk *walk, struct block_entry *entry, struct tenso
         .entry = entry,
         .mark = entry_begin_rule(walk, entry),
     };
-    bool inferred = check_block(&call) && check_inputs(&call) && (call.outputs.count || call.type->infer(&call));
+    bool inferred = check_block(&call) && check_block_inputs(&call) && (call.outputs.count || call.type->infer(&call));
     if (inferred)
         call_keep_parameters(&call);
     if (!inferred && call.rule->fault.code == FAULT_NONE) {
