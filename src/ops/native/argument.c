@@ -46,11 +46,11 @@ bool read_argument(struct op_call *call, size_t index, struct argument *argument
         return !argument->given || read_attribute(call, argument);
     if (attr_find(&call->attrs, name))
         return fail_given_twice(call, name, input);
-    struct dim_list list = {0};
-    if (input->empty || op_input_dims(call, index, &list))
+    struct dim_list list;
+    if (op_input_dims(call, index, &list))
         argument_list(argument, list);
     else
-        argument->length = input->rank == RANK_UNKNOWN ? dim_unknown() : tensor_element_count(call->scope, input);
+        argument->length = tensor_element_count(call->scope, input);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* Convolutions, pools and other ops on images. A row's variant is its number of spatial axes. */
+#include "dim/symbols.h"
 #include "ops/native/argument.h"
 #include "shape/arrange.h"
 #include "shape/window.h"
@@ -44,18 +45,26 @@ static bool read_per_axis(struct op_call *call, const char *name, int64_t least,
                          "%s has %z numbers, but needs 1, or %z: one for each spatial axis", name, count, rank);
     for (size_t i = 0; i < rank; i++) {
         if (!value_to_dim(call->scope, &items[count == 1 ? 0 : i], &sizes[i]))
-            return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must be %sone integer, or one for each spatial axis",
-                             name, least ? "" : "\"valid\", \"same\", ");
+            return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must hold integers", name);
         if (!require_at_least(call->rule, sizes[i], least, name))
             return false;
     }
     return true;
 }
 
-static bool padding_is(const struct op_call *call, const char *word)
+/* A word other than these two would pass for a new symbol, so an expression must be over known ones. */
+static bool read_padding(struct op_call *call, dim *sizes, bool *same)
 {
     const struct attr_value *padding = attr_find(&call->attrs, "padding");
-    return padding && padding->kind == VALUE_STRING && text_is(padding->string, word);
+    if (!padding || padding->kind != VALUE_STRING)
+        return read_per_axis(call, "padding", 0, sizes);
+    *same = text_is(padding->string, "same");
+    if (*same || text_is(padding->string, "valid"))
+        return true;
+    if (dim_is_unknown(dim_resolve_existing(call->scope, dim_placeholder(call->arena, padding->string))))
+        return rule_fail(call->rule, FAULT_ATTRIBUTE, "padding is \"%t\", but must be \"valid\", \"same\" or sizes",
+                         padding->string);
+    return read_per_axis(call, "padding", 0, sizes);
 }
 
 static bool read_window(struct op_call *call, const dim *kernel, bool strides_by_kernel, struct image *image)
@@ -65,9 +74,8 @@ static bool read_window(struct op_call *call, const dim *kernel, bool strides_by
         strides[i] = strides_by_kernel ? kernel[i] : dim_of(1);
         dilations[i] = dim_of(1);
     }
-    image->window.same = padding_is(call, "same");
     if (!read_per_axis(call, "strides", 1, strides) || !read_per_axis(call, "dilations", 1, dilations) ||
-        (!image->window.same && !padding_is(call, "valid") && !read_per_axis(call, "padding", 0, padding)))
+        !read_padding(call, padding, &image->window.same))
         return false;
     for (int i = 0; i < image->window.rank; i++)
         image->axes[i] = (struct window_axis){kernel[i], strides[i], dilations[i], padding[i], padding[i]};

@@ -40,32 +40,42 @@ static bool infer_stack(struct op_call *call)
                        call->outputs);
 }
 
+/* Up to the last that the node does not skip. */
+static size_t named_outputs(const struct op_call *call)
+{
+    size_t count = call->output_count;
+    while (count && call->outputs[count - 1].slot == SLOT_NONE)
+        count--;
+    return count;
+}
+
 /* The node may name fewer results than the `count` that there are. */
 static bool require_enough_results(struct op_call *call, dim count)
 {
-    return dim_require_at_most(call->scope, dim_of((int64_t)call->output_count), count) ||
-           rule_fail(call->rule, FAULT_ARITY, "the node names %z outputs, but there are only %D", call->output_count,
+    return dim_require_at_most(call->scope, dim_of((int64_t)named_outputs(call)), count) ||
+           rule_fail(call->rule, FAULT_ARITY, "the node names %z outputs, but the op makes %D", named_outputs(call),
                      count);
 }
 
 /* Sets the outputs that the node names to the first of `count` parts of x. */
 static bool split_into(struct op_call *call, int axis, const dim *sizes, size_t count)
 {
-    if (count == call->output_count)
+    size_t named = named_outputs(call);
+    if (count == named)
         return shape_split(call->rule, call->inputs[0], axis, sizes, count, call->outputs);
     struct tensor *parts = ARENA_ARRAY(call->arena, struct tensor, count);
     for (size_t i = 0; i < count; i++)
-        parts[i] = call->outputs[i < call->output_count ? i : 0];
+        parts[i] = call->outputs[i < named ? i : 0];
     if (!shape_split(call->rule, call->inputs[0], axis, sizes, count, parts))
         return false;
-    memcpy(call->outputs, parts, call->output_count * sizeof *parts);
+    memcpy(call->outputs, parts, named * sizeof *parts);
     return true;
 }
 
 /* Parts that the node does not name are left as one, since they may be very many. */
 static bool split_evenly(struct op_call *call, int axis, dim part)
 {
-    size_t named = call->output_count;
+    size_t named = named_outputs(call);
     dim *sizes = ARENA_ARRAY(call->arena, dim, named + 1);
     for (size_t i = 0; i < named; i++)
         sizes[i] = part;
@@ -96,7 +106,7 @@ static bool infer_unstack(struct op_call *call)
     if (!require_size(call->rule, x, axis, count, why) || !require_enough_results(call, count) ||
         !split_evenly(call, axis, dim_of(1)))
         return false;
-    for (size_t i = 0; i < call->output_count; i++) {
+    for (size_t i = 0, named = named_outputs(call); i < named; i++) {
         struct tensor part = call->outputs[i];
         if (!shape_squeeze(call->rule, &part, &(int64_t){axis}, 1, &call->outputs[i]))
             return false;

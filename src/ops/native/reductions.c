@@ -32,7 +32,7 @@ static bool read_nd4j_axes(struct op_call *call, const struct argument *axes, co
 /* What ND4J makes of a reduction over everything, given NumPy's answer in `out`. */
 static void apply_nd4j_whole(struct op_call *call, const struct tensor *x, struct tensor *out)
 {
-    struct condition has_none = {x->empty ? dim_of(0) : tensor_element_count(call->scope, x), REL_EQUAL, dim_of(0)};
+    struct condition has_none = {tensor_element_count(call->scope, x), REL_EQUAL, dim_of(0)};
     if (x->rank <= 1)
         out->rank = 0;
     enum truth keeps_shape = dim_holds(call->scope, has_none);

@@ -1,30 +1,24 @@
 /* Ops that turn a tensor's shape into contents. */
 #include "ops/native/query.h"
 
-static dim element_count(struct op_call *call)
-{
-    const struct tensor *x = call->inputs[0];
-    return x->empty ? dim_of(0) : tensor_element_count(call->scope, x);
-}
-
 static bool prepare_shapes_of(struct op_call *call)
 {
-    if (call->output_count > call->input_count)
-        return op_make_outputs(call, call->input_count);
-    return prepare_vector_answer(call);
+    return op_make_outputs(call, call->input_count) && prepare_vector_answer(call);
 }
 
 static bool infer_shapes_of(struct op_call *call)
 {
-    for (size_t i = 0; i < call->output_count; i++)
-        if (call->inputs[i]->rank != RANK_UNKNOWN)
-            answer_vector(call, i, call->inputs[i]->dims, call->inputs[i]->rank);
+    for (size_t i = 0; i < call->output_count; i++) {
+        const struct tensor *x = op_input(call, i);
+        if (x && x->rank != RANK_UNKNOWN)
+            answer_vector(call, i, x->dims, x->rank);
+    }
     return true;
 }
 
 static bool infer_size(struct op_call *call)
 {
-    return answer_scalar(call, element_count(call));
+    return answer_scalar(call, tensor_element_count(call->scope, call->inputs[0]));
 }
 
 static bool infer_rank(struct op_call *call)
@@ -42,7 +36,9 @@ static bool infer_size_at(struct op_call *call)
 
 static bool infer_string_header_bytes(struct op_call *call)
 {
-    return answer_scalar(call, dim_mul_int(call->scope, dim_add_int(call->scope, element_count(call), 1), 8));
+    return answer_scalar(
+        call,
+        dim_mul_int(call->scope, dim_add_int(call->scope, tensor_element_count(call->scope, call->inputs[0]), 1), 8));
 }
 
 static const struct input_def one_input[] = {{"x", 0, PORT_EMPTY}, {0}};
