@@ -79,7 +79,7 @@ static bool check_input(struct block_call *call, const struct block_input *def, 
         return false;
     if (x->rank >= def->least_rank && x->rank <= def->most_rank)
         return true;
-    if (def->flags & PORT_IMAGE)
+    if (def->images)
         return require_image_rank(call->rule, x, def->least_rank - 2);
     if (def->least_rank == def->most_rank)
         return require_rank(call->rule, x, def->least_rank);

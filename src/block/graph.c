@@ -1,6 +1,6 @@
 /* A `graph` block: the graph's own walk infers the op nodes, and the walk over blocks the other children. */
 #include "block/visit.h"
-#include "graph/walk.h"
+#include "graph/node.h"
 
 struct wiring {
     struct block_call *call;
@@ -89,11 +89,6 @@ static void visit_op(struct wiring *wiring, const struct node *node, struct bloc
     child->status = NODE_OK;
 }
 
-static const struct declaration *declaration_at(const struct wiring *wiring, const struct port *port)
-{
-    return port->slot < wiring->model->slot_count ? wiring->model->slots[port->slot].declaration : NULL;
-}
-
 static bool check_block_outputs(struct wiring *wiring, const struct node *node, const struct block_entry *child)
 {
     struct rule *rule = wiring->call->rule;
@@ -101,12 +96,9 @@ static bool check_block_outputs(struct wiring *wiring, const struct node *node, 
         return rule_fail(rule, FAULT_ARITY, "outputs has %z names, but the block returns only %z",
                          (size_t)node->output_count, child->outputs.count);
     for (uint32_t i = 0; i < node->output_count; i++) {
-        const struct declaration *declaration = declaration_at(wiring, &node->outputs[i]);
-        if (!declaration)
-            continue;
-        const struct tensor *declared = analysis_resolve(wiring->walk.analysis, &declaration->tensor, false);
-        if (!require_same_dtype(rule, child->outputs.items[i], declared) ||
-            !require_same_shape(rule, child->outputs.items[i], declared))
+        uint32_t slot = node->outputs[i].slot;
+        const struct declaration *declaration = slot == SLOT_NONE ? NULL : wiring->model->slots[slot].declaration;
+        if (declaration && !check_declaration(&wiring->walk, child->outputs.items[i], declaration))
             return false;
     }
     return true;
@@ -132,15 +124,6 @@ static void visit_block(struct wiring *wiring, const struct node *node, struct b
     }
 }
 
-/* A block of a type that is not known stands on the outputs that it declares, as an unknown op does. */
-static bool is_declared_only(const struct wiring *wiring, const struct node *node, const struct block *block)
-{
-    for (uint32_t i = 0; !block->type && i < node->output_count; i++)
-        if (declaration_at(wiring, &node->outputs[i]))
-            return true;
-    return false;
-}
-
 static const struct block_entry *blocker_culprit(struct wiring *wiring, uint32_t slot)
 {
     struct block_entry *entry = wiring->call->entry;
@@ -163,7 +146,8 @@ static void visit_child(struct wiring *wiring, uint32_t index)
         entry_skip(call->walk, child, NULL);
     } else if (blocker != SLOT_NONE) {
         entry_skip(call->walk, child, blocker_culprit(wiring, blocker));
-    } else if (child->block->is_op || is_declared_only(wiring, node, child->block)) {
+    } else if (child->block->is_op || (!child->block->type && has_declared_output(&wiring->walk, node))) {
+        /* A block of an unknown type stands on the outputs that it declares, as an unknown op does. */
         visit_op(wiring, node, child);
     } else {
         visit_block(wiring, node, child);
@@ -173,6 +157,7 @@ static void visit_child(struct wiring *wiring, uint32_t index)
 
 static bool check_interface(struct block_call *call, const struct graph *graph)
 {
+    struct analysis *analysis = call->walk->analysis;
     size_t named = graph->input_count - call->entry->block->parameters.count;
     if (named != call->inputs.count)
         return rule_fail(call->rule, FAULT_ARITY, "input_names has %z name%s, but the block gets %z input%s", named,
@@ -180,20 +165,18 @@ static bool check_interface(struct block_call *call, const struct graph *graph)
     if (graph->duplicate.length)
         return rule_fail(call->rule, FAULT_DUPLICATE, "%t names two of its inputs, parameters and constants",
                          graph->duplicate);
+    for (const struct tensor *constant = graph->constants; constant < graph->constants + graph->constant_count;
+         constant++) {
+        if (!constant->unresolved)
+            continue;
+        struct tensor resolved = *analysis_resolve(analysis, constant, false);
+        if (!analysis_require_sizes(analysis, &resolved))
+            return false;
+    }
     if (!match_graph_block(call))
         return false;
     call_keep_parameters(call);
     return true;
-}
-
-static bool fail_undefined_output(struct block_call *call, const struct graph *graph, struct text name)
-{
-    rule_record_fault(call->rule, FAULT_UNDEFINED, "output_names has \"%t\", which nothing defines", name);
-    struct suggestion suggestion = {.word = name};
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        for (uint32_t i = 0; i < node->output_count; i++)
-            suggestion_offer(&suggestion, node->outputs[i].name);
-    return suggestion.best.length && rule_hint(call->rule, "did you mean %t?", suggestion.best);
 }
 
 bool infer_graph_block(struct block_call *call)
@@ -207,7 +190,9 @@ bool infer_graph_block(struct block_call *call)
         visit_child(&wiring, graph_node_at(graph, step));
     for (uint32_t i = 0; i < graph->output_count; i++)
         if (graph->outputs[i].slot >= wiring.model->slot_count)
-            return fail_undefined_output(call, graph, graph->outputs[i].name);
+            return rule_fail(call->rule, FAULT_UNDEFINED, "output_names has \"%t\", which nothing defines",
+                             graph->outputs[i].name) ||
+                   walk_hint_name(&wiring.walk, graph->outputs[i].name);
     if (call->blocked)
         return false;
     call->outputs = values_at(&wiring, graph->outputs, graph->output_count);

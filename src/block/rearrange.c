@@ -166,7 +166,7 @@ static bool infer_pixel_shuffle(struct block_call *call)
 
 #define TAKES_ANY_RANK TAKES({"x", 0, 0, MAX_RANK, PORT_ANY_RANK})
 #define TAKES_SPATIAL(types) TAKES({"x", types, 3, 2 + MAX_SPATIAL_RANK})
-#define SHUFFLES TAKES({"x", 0, 4, 4, PORT_IMAGE}), ATTRS(COUNT_OPTION("factor"), LAYOUT_OPTION)
+#define SHUFFLES TAKES({"x", 0, 4, 4, .images = true}), ATTRS(COUNT_OPTION("factor"), LAYOUT_OPTION)
 
 static const struct block_type types[] = {
     {"identity", infer_identity, "Returns its inputs, however many"},
@@ -175,7 +175,7 @@ static const struct block_type types[] = {
     {"flatten", infer_flatten, "Merges the axes from `start_axis` on; with `size`, returns rows of that length instead",
      NULL, TAKES_ANY_RANK, ATTRS({"start_axis", ATTR_INT, "1"}, {"size", ATTR_INT})},
     {"reshape", infer_reshape, "Takes `shape`, batch axis and all: 0 copies that size and one -1 takes what is left",
-     NULL, TAKES_ANY_RANK, ATTRS({"shape", ATTR_DIMS, .required = true})},
+     NULL, TAKES_ANY_RANK, ATTRS({"shape", .required = true})},
     {"permute", infer_permute, "Puts the axes, the batch axis among them, in the order of `axes`", NULL, TAKES_ANY_RANK,
      ATTRS({"axes", ATTR_INTS, .required = true}), .moves_axes = true},
     {"pad", infer_pad, "Widens the spatial axes; an entry of `padding` is one amount or `[before, after]`", NULL,

@@ -6,14 +6,12 @@
 
 struct block_call;
 
-/* Beside op.h's flags: a batch of images of one rank, which earns a hint if the batch axis is missing. */
-enum { PORT_IMAGE = 128 };
-
 struct block_input {
     const char *name;
     dtype_set types; /* 0 for any */
     uint8_t least_rank, most_rank;
-    uint8_t flags; /* PORT_OPTIONAL, PORT_SAME, PORT_ANY_RANK and PORT_IMAGE */
+    uint8_t flags; /* PORT_OPTIONAL, PORT_SAME and PORT_ANY_RANK */
+    bool images;   /* a batch of them, which earns a hint if the batch axis is missing */
 };
 
 #define TAKES(...) .inputs = ((const struct block_input[]){__VA_ARGS__, {0}})

@@ -133,7 +133,7 @@ static const struct attr_def adaptive_pool[] = {{"output_size", .required = true
 
 /* The rows NAME1dSUFFIX to NAME3dSUFFIX. */
 #define ROW(rank, name, suffix, ...) \
-    {name #rank "d" suffix, __VA_ARGS__, TAKES({"x", TYPES_FLOAT, (rank) + 2, (rank) + 2, PORT_IMAGE})}
+    {name #rank "d" suffix, __VA_ARGS__, TAKES({"x", TYPES_FLOAT, (rank) + 2, (rank) + 2, .images = true})}
 #define ROWS(...) ROW(1, __VA_ARGS__), ROW(2, __VA_ARGS__), ROW(3, __VA_ARGS__)
 /* clang-format on */
 
