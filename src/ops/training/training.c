@@ -1,5 +1,5 @@
 /* ai.onnx.preview.training */
-#include "ops/onnx/layer/layer.h"
+#include "graph/op.h"
 #include "shape/broadcast.h"
 
 enum { FIRST_TENSOR = 2, MAX_STATES = 2 };

@@ -117,6 +117,7 @@ static bool run_loop(struct loop *loop, dim limit)
             dim_is_unknown(left) ? dim_is(loop->turns, FEW_TURNS) : dim_is(loop->turns, 0) && left.offset > FEW_TURNS;
         if (is_long && try_summary(loop, left))
             return true;
+        loop->call->walk->expanded_nodes += 1 + loop->body->node_count;
         if (!loop_turn(loop))
             return false;
     }

@@ -1,7 +1,6 @@
 /* The random ops. Each row's variant is the set of dtypes that its result may have. */
 #include "ops/onnx/flow/collection.h"
 #include "ops/onnx/flow/families.h"
-#include "ops/onnx/layer/layer.h"
 
 static bool prepare_dtype(struct op_call *call)
 {
