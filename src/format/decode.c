@@ -1,17 +1,8 @@
 #include "format/decode.h"
 
 #include <ctype.h>
-#include <math.h>
 
 #include "dim/symbols.h"
-
-bool real_to_whole(double real, int64_t *number)
-{
-    if (real != floor(real))
-        return false;
-    *number = real >= 0x1p63 ? INT64_MAX : real <= -0x1p63 ? INT64_MIN : (int64_t)real;
-    return true;
-}
 
 bool text_to_whole(struct text text, int64_t *number)
 {

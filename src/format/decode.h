@@ -12,8 +12,6 @@ static inline struct tensor blank_tensor(struct text name)
     return (struct tensor){.name = name, .slot = SLOT_NONE, .rank = RANK_UNKNOWN};
 }
 
-/* Whether a real is whole. One at or past the ends of int64 saturates. */
-bool real_to_whole(double real, int64_t *number);
 /* Reads "784", " 784 " or "784.0". False for anything else, and past int64. */
 bool text_to_whole(struct text text, int64_t *number);
 

@@ -213,7 +213,7 @@ int64_t place_int(const struct place *place)
     int64_t number;
     if (json_is_integer(place->value))
         return json_integer_value(place->value);
-    if (json_is_real(place->value) && real_to_whole(json_real_value(place->value), &number))
+    if (json_is_real(place->value) && saturate_whole(json_real_value(place->value), &number))
         return number;
     if (json_is_string(place->value) && text_to_whole(place_peek_text(place), &number))
         return number;

@@ -36,6 +36,7 @@ const char *order_name(const struct tensor *tensor)
 
 void compute_strides(struct dim_scope *scope, const struct tensor *tensor, dim *strides)
 {
+    struct dim_flags flags = dim_save_flags(scope);
     dim step = dim_of(1);
     for (int axis = 0; axis < tensor->rank; axis++)
         if (dim_equal(scope, tensor->dims[axis], dim_of(0)) == YES)
@@ -45,20 +46,12 @@ void compute_strides(struct dim_scope *scope, const struct tensor *tensor, dim *
         strides[axis] = step;
         step = dim_mul(scope, step, tensor->dims[axis]);
     }
-    dim_take_overflow(scope);
+    dim_restore_flags(scope, flags);
 }
 
 const char *node_status_name(enum node_status status)
 {
     return status == NODE_OK ? "ok" : status == NODE_ERROR ? "error" : "skipped";
-}
-
-struct text cause_of_skip(const struct analysis *analysis, const struct graph_result *result, uint32_t node)
-{
-    uint32_t cause = result->nodes[node].caused_by;
-    if (cause != NO_NODE)
-        return result->model->graph.nodes[cause].name;
-    return analysis->errors.count ? analysis->errors.items[0].node : (struct text){0};
 }
 
 static struct tensor named_output(struct text name, const struct tensor *value)

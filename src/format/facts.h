@@ -17,8 +17,6 @@ const char *order_name(const struct tensor *tensor);
 void compute_strides(struct dim_scope *scope, const struct tensor *tensor, dim *strides);
 
 const char *node_status_name(enum node_status status);
-/* The name of the node, or the input, whose failure a skipped node follows from. */
-struct text cause_of_skip(const struct analysis *analysis, const struct graph_result *result, uint32_t node);
 
 /* The graph's outputs under their own names, or if it names none, the results that no node reads. One that failed has
  * an unknown dtype and rank. */

@@ -43,7 +43,7 @@ static dim read_integer(const struct place *place, bool *saturated)
     } else {
         place_refuse_type(place, expected);
     }
-    if (!real_to_whole(real, &number))
+    if (!saturate_whole(real, &number))
         place_refuse_type(place, expected);
     *saturated = fabs(real) >= 0x1p63;
     return dim_of(number);

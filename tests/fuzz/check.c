@@ -1,0 +1,67 @@
+#include "check.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_OPTIONS = 16 };
+
+static void expect(bool holds, const char *promise, const struct shaped_reply *reply)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "broken: %s\n%d %.*s\n", promise, reply->status, (int)reply->size, reply->body);
+    abort();
+}
+
+static void check_json(const struct shaped_reply *reply)
+{
+    json_t *json = json_loadb(reply->body, reply->size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, NULL);
+    expect(json_is_object(json), "the reply is a JSON object", reply);
+    if (reply->status == 200 || reply->status == 422) {
+        bool ok = reply->status == 200;
+        expect(json_is_true(json_object_get(json, "ok")) == ok, "`ok` agrees with the status", reply);
+        expect(!json_array_size(json_object_get(json, "errors")) == ok, "`errors` agrees with the status", reply);
+    } else {
+        expect(json_string_length(json_object_get(json, "detail")) > 0, "a problem has a detail", reply);
+    }
+    json_decref(json);
+}
+
+static void check_text(const struct shaped_reply *reply)
+{
+    for (size_t at = 0, length; at < reply->size; at += length) {
+        uint32_t c;
+        length = text_decode((struct text){reply->body + at, reply->size - at}, &c);
+        expect(length && (c == '\n' || (c >= ' ' && c < 0x7F) || c >= 0xA0), "text is printable UTF-8", reply);
+    }
+}
+
+void check_request(enum shaped_kind kind, struct text query, struct text body)
+{
+    struct shaped_option options[MAX_OPTIONS];
+    /* A small budget keeps runs quick, and a loop that spends none of it shows as a timeout. */
+    struct shaped_request request = {.options = options, .budget = {.memory = 64 << 20, .work = 1000000}};
+    char *pairs = strndup(query.bytes, query.length);
+    for (char *rest = pairs; rest && *rest && request.option_count < MAX_OPTIONS;) {
+        char *value = strsep(&rest, "&");
+        const char *name = strsep(&value, "=");
+        options[request.option_count++] = (struct shaped_option){name, value};
+    }
+    struct shaped_reply reply = shaped_infer(kind, body.bytes, body.length, &request);
+    expect(reply.status == 200 || reply.status == 422 || reply.status == 400 || reply.status == 413,
+           "the status is one of the contract's", &reply);
+    if (strstr(reply.content_type, "json"))
+        check_json(&reply);
+    else
+        check_text(&reply);
+    shaped_reply_free(&reply);
+    free(pairs);
+}
+
+struct text query_for(size_t choice)
+{
+    static const char *const queries[] = {"", "include=values,layout,cost,edges", "nodes=errors&include=values",
+                                          "format=text&include=values,layout,cost"};
+    return text_of(queries[choice % COUNT_OF(queries)]);
+}

@@ -1,0 +1,24 @@
+/* A JSON body of /infer or /block. A first line that starts with `?` is the query. */
+#include "check.h"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    shaped_install_json_allocator();
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct text body = {(const char *)data, size}, query = query_for(size);
+    if (size && data[0] == '?') {
+        body = (struct text){body.bytes + 1, size - 1};
+        query = text_split(&body, '\n');
+    }
+    struct text mark = text_of("\"block\"");
+    check_request(memmem(body.bytes, body.length, mark.bytes, mark.length) ? SHAPED_BLOCK : SHAPED_GRAPH, query, body);
+    return 0;
+}
