@@ -1,6 +1,6 @@
 # make                      builds build/shaped
 # make setup                installs the Debian or Ubuntu packages; `make setup run` and `make setup test` go on from there
-# make run ARGS='--port 9'  builds and serves
+# make run ARGS=FLAGS       builds and serves
 # make test                 runs the tests; ONLY='tests/cases/NAME.json tests/unit/NAME_test.c' runs just those files
 # make install PREFIX=DIR   installs the daemon, the library, its header and its pkg-config file
 # mk/checks.mk has the targets for developers: lint, format, docs, conformance, fuzz, soak and bench.
@@ -10,6 +10,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 OBJCOPY ?= objcopy
+# The system's, which sees the modules that `make setup` installs.
+export PYTHON ?= /usr/bin/python3
+export PROGRAM := $(BUILD)/shaped
 VERSION := $(shell sed -n 's/.*SHAPED_VERSION "\(.*\)"/\1/p' include/shaped/shaped.h)
 
 # Tables leave most fields at zero, on purpose.

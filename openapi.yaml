@@ -1,3 +1,710 @@
 openapi: 3.1.0
-info: {title: shaped, version: 0.1.0}
-paths: {}
+info:
+  title: shaped
+  version: 0.1.0
+  summary: Shapes, dtypes and errors of a model, without running it.
+  description: |
+    The body of a request is the model, and options go in the query string. `Content-Type` is not required.
+    A reply may have more fields than are listed here. Every `GET` route also answers `HEAD`, and every route answers
+    a CORS preflight. An unknown path is a 404 and a wrong method a 405, both as problems.
+servers:
+  - url: /
+    description: The daemon that served this document; http://127.0.0.1:8080 by default.
+security:
+  - {}
+  - token: []
+tags:
+  - {name: inference, description: Post a model.}
+  - {name: vocabulary, description: What a model may be made of.}
+  - {name: operations, description: Health and monitoring.}
+
+paths:
+  /infer:
+    parameters:
+      - $ref: "#/components/parameters/bind"
+      - $ref: "#/components/parameters/input"
+      - $ref: "#/components/parameters/nodes"
+      - $ref: "#/components/parameters/include"
+      - $ref: "#/components/parameters/format"
+    post:
+      operationId: inferGraph
+      tags: [inference]
+      summary: Infer the shapes of an op graph
+      requestBody: {$ref: "#/components/requestBodies/Graph"}
+      responses:
+        "200": {$ref: "#/components/responses/GraphResult"}
+        "400": {$ref: "#/components/responses/Unreadable"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/GraphResult"}
+        "503": {$ref: "#/components/responses/Busy"}
+    put:
+      operationId: inferGraphByPut
+      tags: [inference]
+      summary: The same as POST, for curl -T
+      requestBody: {$ref: "#/components/requestBodies/Graph"}
+      responses:
+        "200": {$ref: "#/components/responses/GraphResult"}
+        "400": {$ref: "#/components/responses/Unreadable"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/GraphResult"}
+        "503": {$ref: "#/components/responses/Busy"}
+  /block:
+    parameters:
+      - $ref: "#/components/parameters/bind"
+      - $ref: "#/components/parameters/input"
+      - $ref: "#/components/parameters/nodes"
+      - $ref: "#/components/parameters/include"
+      - $ref: "#/components/parameters/format"
+    post:
+      operationId: inferBlock
+      tags: [inference]
+      summary: Infer the shapes and parameters of a tree of layers
+      requestBody: {$ref: "#/components/requestBodies/Block"}
+      responses:
+        "200": {$ref: "#/components/responses/BlockResult"}
+        "400": {$ref: "#/components/responses/Unreadable"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/BlockResult"}
+        "503": {$ref: "#/components/responses/Busy"}
+    put:
+      operationId: inferBlockByPut
+      tags: [inference]
+      summary: The same as POST, for curl -T
+      requestBody: {$ref: "#/components/requestBodies/Block"}
+      responses:
+        "200": {$ref: "#/components/responses/BlockResult"}
+        "400": {$ref: "#/components/responses/Unreadable"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/BlockResult"}
+        "503": {$ref: "#/components/responses/Busy"}
+  /ops:
+    get:
+      operationId: listOps
+      tags: [vocabulary]
+      summary: List the native and ONNX ops
+      responses:
+        "200":
+          description: One entry for each version of an op that changes a shape or a type.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/OpList"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+  /blocks:
+    get:
+      operationId: listBlocks
+      tags: [vocabulary]
+      summary: List the block types
+      responses:
+        "200":
+          description: The block types and their options.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BlockTypeList"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [operations]
+      summary: Whether the daemon is alive
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Healthy"}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [operations]
+      summary: Whether the daemon should be sent requests
+      description: A 503 once it has been told to stop.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Healthy"}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Busy"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [operations]
+      summary: Metrics for Prometheus
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content:
+            text/plain:
+              schema: {type: string}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+  /openapi.yaml:
+    get:
+      operationId: getOpenApi
+      tags: [operations]
+      summary: This document
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/yaml:
+              schema: {type: string}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+  /:
+    get:
+      operationId: getPlayground
+      tags: [inference]
+      summary: The playground
+      description: The page and its files under `/playground/` need no token; the page asks for it.
+      security: []
+      responses:
+        "200":
+          description: A page for trying models.
+          content:
+            text/html:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed only when the daemon was started with a token.
+
+  parameters:
+    bind:
+      name: bind
+      in: query
+      description: Values for symbols, from 0 up. A name that the model lacks is a 400.
+      schema: {type: string}
+      example: batch=8,seq=128
+    input:
+      name: input
+      in: query
+      description: Replaces an input's shape. It may be repeated. Write `+` as `%2B`.
+      schema: {type: array, items: {type: string}}
+      example: ["pixels:batch,3,h,w"]
+    nodes:
+      name: nodes
+      in: query
+      description: "`errors` leaves out the nodes or blocks that are ok."
+      schema: {type: string, enum: [all, errors], default: all}
+    include:
+      name: include
+      in: query
+      description: |
+        Extra fields. `values`: the known contents of small tensors. `layout`: `order` and `strides`. `cost`: `bytes`,
+        `flops` and `totals`. `edges`: each node's `inputs` and `captures`, and the graph's `constants`.
+      explode: false
+      schema: {type: array, items: {type: string, enum: [values, layout, cost, edges]}}
+    format:
+      name: format
+      in: query
+      description: "`text` is a table for people. Without this option, `Accept: text/plain` chooses it too."
+      schema: {type: string, enum: [json, text], default: json}
+
+  requestBodies:
+    Graph:
+      required: true
+      description: A graph as JSON, up to 64 MiB, or a binary ONNX model, up to 2 GiB. The bytes tell which.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/GraphRequest"}
+          example:
+            inputs: {x: [batch, 784], w: [784, 10]}
+            nodes:
+              - {name: fc, op: matmul, inputs: [x, w]}
+              - {name: probs, op: softmax, inputs: [fc]}
+        application/octet-stream:
+          schema: {type: string, contentMediaType: application/octet-stream}
+    Block:
+      required: true
+      description: A tree of layers and its inputs, up to 64 MiB.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/BlockRequest"}
+          example:
+            inputs: [[batch, 1, 28, 28]]
+            block:
+              type: sequential
+              children:
+                - {type: conv2d, name: stem, filters: 6, kernel: 5}
+                - {type: flatten}
+                - {type: linear, units: 10}
+
+  responses:
+    GraphResult:
+      description: The graph was read. With 422 it has errors, and every shape that could still be inferred.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/GraphResult"}
+        text/plain:
+          schema: {type: string}
+    BlockResult:
+      description: The tree was read. With 422 it has errors, and every shape that could still be inferred.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/BlockResult"}
+        text/plain:
+          schema: {type: string}
+    Healthy:
+      description: All is well.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status, version]
+            properties:
+              status: {type: string, const: ok}
+              version: {type: string}
+    Unreadable:
+      description: The body or an option cannot be read.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+        text/plain:
+          schema: {type: string}
+    TooLarge:
+      description: The request is past a limit, which `detail` names. Sending it again will not help.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+        text/plain:
+          schema: {type: string}
+    Busy:
+      description: The queue, the shared memory or the spool is full, or the daemon is stopping. Try again.
+      headers:
+        Retry-After:
+          required: true
+          description: Seconds to wait.
+          schema: {type: integer}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+        text/plain:
+          schema: {type: string}
+    Unauthorized:
+      description: The token is missing or wrong.
+      headers:
+        WWW-Authenticate:
+          required: true
+          schema: {type: string}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Refused:
+      description: A wrong path or method.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+
+  schemas:
+    Dim:
+      description: |
+        A size. A known one is always an integer. A string is an expression over symbols, in a subset of Python:
+        integers, names, `+ - * // %`, `min(a, b)`, `max(a, b)` and parentheses. A named symbol is any size from 1 up;
+        a generated one (`_1`, `_2`, ...) is any size from 0 up.
+      type: [integer, string]
+      examples: [784, batch, (height + 31) // 32]
+    Amount:
+      description: An integer, an expression as in Dim, or null when it cannot be known.
+      type: [integer, string, "null"]
+    DType:
+      type: string
+      enum: [float32, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64, complex64,
+             complex128, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1,
+             float8e8m0, uint2, int2]
+    OptionalDType:
+      description: Null when it is not known.
+      anyOf:
+        - $ref: "#/components/schemas/DType"
+        - type: "null"
+    Kind:
+      description: A plain tensor by default.
+      type: string
+      enum: [tensor, sequence, optional, map]
+    Element:
+      description: A number, a boolean, a string, "inf", "-inf", "nan", or in an integer tensor an expression.
+      type: [number, boolean, string, "null"]
+    Names:
+      type: array
+      items: {type: string}
+
+    ShapeSpec:
+      description: A shape in a request. Null or -1 is a size that the caller does not know.
+      type: array
+      maxItems: 64
+      items: {type: [integer, string, "null"]}
+    TensorSpec:
+      description: A tensor in a request. A bare list is its shape.
+      anyOf:
+        - $ref: "#/components/schemas/ShapeSpec"
+        - type: object
+          properties:
+            name: {type: string}
+            dtype:
+              description: float32 if it is left out, and unknown if it is null.
+              $ref: "#/components/schemas/OptionalDType"
+            shape:
+              description: Null is an unknown rank.
+              anyOf:
+                - $ref: "#/components/schemas/ShapeSpec"
+                - type: "null"
+            value:
+              description: The contents, flat and row-major.
+              anyOf:
+                - {type: array, items: {$ref: "#/components/schemas/Element"}}
+                - $ref: "#/components/schemas/Element"
+            order: {type: string, enum: [c, f]}
+            empty: {type: boolean, description: "With the shape [], ND4J's rank-0 array that has no element."}
+            kind: {$ref: "#/components/schemas/Kind"}
+            items:
+              description: A sequence's tensors, when its length is known.
+              type: array
+              items: {$ref: "#/components/schemas/TensorSpec"}
+            item:
+              description: What an optional or a map holds.
+              $ref: "#/components/schemas/TensorSpec"
+            key_dtype: {$ref: "#/components/schemas/DType"}
+    TensorSpecs:
+      description: A list of tensors, or an object from name to tensor.
+      anyOf:
+        - {type: array, items: {$ref: "#/components/schemas/TensorSpec"}}
+        - {type: object, additionalProperties: {$ref: "#/components/schemas/TensorSpec"}}
+    Outputs:
+      description: |
+        Names, or tensors that declare what is expected. A declaration is checked where the op is known and trusted
+        where it is not. An empty name skips an optional slot.
+      anyOf:
+        - type: array
+          items:
+            anyOf:
+              - type: string
+              - $ref: "#/components/schemas/TensorSpec"
+        - {type: object, additionalProperties: {$ref: "#/components/schemas/TensorSpec"}}
+    Node:
+      type: object
+      required: [op]
+      properties:
+        name: {type: string, description: By default its first output's.}
+        op: {type: string, description: Lower-case ops are native and capitalised ones are ONNX's. See /ops.}
+        domain: {type: string, examples: [com.microsoft, ai.onnx.ml]}
+        inputs:
+          description: Names of tensors. An empty one skips an optional slot.
+          $ref: "#/components/schemas/Names"
+        outputs:
+          description: By default one, with the node's name.
+          $ref: "#/components/schemas/Outputs"
+        attrs:
+          description: Each is a number, a boolean, a string, a list, a tensor or a graph.
+          type: object
+          additionalProperties: true
+        comment: {type: string}
+    Opset:
+      description: The opset of ONNX ops, or an object from domain to opset. The newest by default.
+      anyOf:
+        - {type: integer, minimum: 1}
+        - {type: object, additionalProperties: {type: integer, minimum: 1}}
+    Rules:
+      description: "`nd4j` selects ND4J's broadcasting and result types for native ops."
+      type: string
+      enum: [numpy, nd4j]
+    GraphRequest:
+      type: object
+      properties:
+        name: {type: string}
+        comment: {type: string}
+        inputs: {$ref: "#/components/schemas/TensorSpecs"}
+        constants: {$ref: "#/components/schemas/TensorSpecs"}
+        nodes:
+          description: In any order.
+          type: array
+          items: {$ref: "#/components/schemas/Node"}
+        outputs: {$ref: "#/components/schemas/Outputs"}
+        opset: {$ref: "#/components/schemas/Opset"}
+        rules: {$ref: "#/components/schemas/Rules"}
+    Block:
+      description: A layer or a container. Its other fields are the options of its type; see /blocks.
+      type: object
+      required: [type]
+      properties:
+        type: {type: string}
+        name: {type: string, description: Its step in the path. By default its index among its siblings.}
+        trainable: {type: boolean, description: False freezes its parameters and those inside it.}
+      additionalProperties: true
+    BlockRequest:
+      type: object
+      required: [block]
+      properties:
+        comment: {type: string}
+        inputs: {$ref: "#/components/schemas/TensorSpecs"}
+        block: {$ref: "#/components/schemas/Block"}
+
+    Shape:
+      description: "[] is a scalar, and null an unknown rank."
+      type: [array, "null"]
+      items: {$ref: "#/components/schemas/Dim"}
+    Tensor:
+      type: object
+      required: [dtype, shape]
+      properties:
+        name: {type: string}
+        dtype: {$ref: "#/components/schemas/OptionalDType"}
+        shape: {$ref: "#/components/schemas/Shape"}
+        empty: {type: boolean, description: ND4J's rank-0 array that has no element.}
+        kind: {$ref: "#/components/schemas/Kind"}
+        length:
+          description: Of a sequence. Its `dtype` and `shape` are those that its items share.
+          $ref: "#/components/schemas/Amount"
+        items:
+          description: A sequence's tensors, when its length is known.
+          type: array
+          items: {$ref: "#/components/schemas/Tensor"}
+        item:
+          description: What an optional or a map holds.
+          $ref: "#/components/schemas/Tensor"
+        key_dtype: {$ref: "#/components/schemas/OptionalDType"}
+        value:
+          description: With include=values, when it is known.
+          type: array
+          items: {$ref: "#/components/schemas/Element"}
+        order: {type: string, enum: [c, f], description: With include=layout.}
+        strides:
+          description: With include=layout, in elements.
+          type: [array, "null"]
+          items: {$ref: "#/components/schemas/Amount"}
+        bytes:
+          description: With include=cost.
+          $ref: "#/components/schemas/Amount"
+    Tensors:
+      type: array
+      items: {$ref: "#/components/schemas/Tensor"}
+    Status:
+      description: "`error`: it is at fault itself. `skipped`: it depends on one that is."
+      type: string
+      enum: [ok, error, skipped]
+    NodeResult:
+      type: object
+      required: [name, op, status, outputs]
+      properties:
+        name: {type: string}
+        op: {type: string}
+        domain: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        caused_by: {type: string, description: The failed node that a skipped one depends on.}
+        outputs: {$ref: "#/components/schemas/Tensors"}
+        inputs:
+          description: With include=edges.
+          $ref: "#/components/schemas/Names"
+        captures:
+          description: With include=edges, the outer tensors that its subgraphs read.
+          $ref: "#/components/schemas/Names"
+        flops:
+          description: With include=cost.
+          $ref: "#/components/schemas/Amount"
+    Finding:
+      description: An error or a warning.
+      type: object
+      required: [node, pointer, code, message]
+      properties:
+        node: {type: string, description: "A node's name, or a block's path."}
+        pointer: {type: string, description: A JSON pointer into the request.}
+        code:
+          type: string
+          enum: [dim_mismatch, rank_mismatch, dtype_mismatch, bad_size, bad_attribute, bad_arity, undefined_tensor,
+                 duplicate_tensor, cycle, unsatisfiable, unknown_op, unknown_block]
+        message: {type: string}
+        origins:
+          description: Where each clashing size was introduced.
+          $ref: "#/components/schemas/Names"
+        trails:
+          description: For each origin, the tensors or blocks that carried its size here.
+          type: array
+          items: {$ref: "#/components/schemas/Names"}
+        hint: {type: string, description: "The fix, when it is evident."}
+    Findings:
+      type: array
+      items: {$ref: "#/components/schemas/Finding"}
+    Constraints:
+      description: What the symbols must satisfy for the model to run.
+      type: array
+      items:
+        type: object
+        required: [node, expr]
+        properties:
+          node: {type: string}
+          expr:
+            description: Comparisons of expressions, joined by `and` and `or`. It is valid Python.
+            type: string
+            examples: [height % 16 == 0]
+    Symbols:
+      description: The constraints on each symbol, summed up.
+      type: object
+      additionalProperties:
+        type: object
+        required: [min]
+        properties:
+          min: {type: integer}
+          max: {type: integer}
+          multiple_of: {type: integer}
+    Totals:
+      description: With include=cost.
+      type: object
+      required: [flops, output_bytes, parameter_bytes]
+      properties:
+        flops: {$ref: "#/components/schemas/Amount"}
+        output_bytes: {$ref: "#/components/schemas/Amount"}
+        parameter_bytes: {$ref: "#/components/schemas/Amount"}
+    GraphResult:
+      type: object
+      required: [ok, nodes, inputs, outputs, errors, constraints]
+      properties:
+        ok: {type: boolean}
+        nodes:
+          description: In the request's order.
+          type: array
+          items: {$ref: "#/components/schemas/NodeResult"}
+        inputs: {$ref: "#/components/schemas/Tensors"}
+        constants:
+          description: With include=edges.
+          $ref: "#/components/schemas/Tensors"
+        outputs: {$ref: "#/components/schemas/Tensors"}
+        totals: {$ref: "#/components/schemas/Totals"}
+        errors: {$ref: "#/components/schemas/Findings"}
+        warnings: {$ref: "#/components/schemas/Findings"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        symbols: {$ref: "#/components/schemas/Symbols"}
+    Parameter:
+      type: object
+      required: [name, shape, trainable]
+      properties:
+        name: {type: string}
+        shape: {$ref: "#/components/schemas/Shape"}
+        trainable: {type: boolean}
+        bytes:
+          description: With include=cost.
+          $ref: "#/components/schemas/Amount"
+    LayerResult:
+      type: object
+      required: [path, type, status, inputs, outputs, parameters]
+      properties:
+        path: {type: string, description: Names or indexes joined by `/`. The root's is empty.}
+        type: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        caused_by: {type: string, description: The path of the failed block that a skipped one depends on.}
+        inputs: {$ref: "#/components/schemas/Tensors"}
+        outputs: {$ref: "#/components/schemas/Tensors"}
+        parameters:
+          type: array
+          items: {$ref: "#/components/schemas/Parameter"}
+        flops:
+          description: With include=cost. A container's includes its children's.
+          $ref: "#/components/schemas/Amount"
+    BlockResult:
+      type: object
+      required: [ok, inputs, outputs, parameter_count, frozen_parameter_count, blocks, errors, constraints]
+      properties:
+        ok: {type: boolean}
+        inputs: {$ref: "#/components/schemas/Tensors"}
+        outputs: {$ref: "#/components/schemas/Tensors"}
+        parameter_count:
+          description: Trainable elements. Null when there are errors.
+          $ref: "#/components/schemas/Amount"
+        frozen_parameter_count: {$ref: "#/components/schemas/Amount"}
+        blocks:
+          description: Depth first, parents before children.
+          type: array
+          items: {$ref: "#/components/schemas/LayerResult"}
+        totals: {$ref: "#/components/schemas/Totals"}
+        errors: {$ref: "#/components/schemas/Findings"}
+        warnings: {$ref: "#/components/schemas/Findings"}
+        constraints: {$ref: "#/components/schemas/Constraints"}
+        symbols: {$ref: "#/components/schemas/Symbols"}
+    Problem:
+      description: RFC 9457.
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+        line: {type: integer, description: Where JSON stops being readable.}
+        column: {type: integer}
+        pointer: {type: string, description: A JSON pointer to the value at fault.}
+
+    Ports:
+      description: The inputs or outputs of an op or a block type.
+      type: array
+      items:
+        type: object
+        required: [name]
+        properties:
+          name: {type: string}
+          optional: {type: boolean}
+          variadic: {type: boolean}
+          kind: {type: string, enum: [sequence, any], description: A plain tensor if it is left out.}
+          dtypes:
+            description: Those that an input may have; any if it is left out.
+            type: array
+            items: {$ref: "#/components/schemas/DType"}
+          dtype:
+            description: An output's, if it is fixed.
+            $ref: "#/components/schemas/DType"
+          dtype_group: {type: integer, description: Ports of one group have the same dtype.}
+          min_rank: {type: integer}
+          max_rank: {type: integer}
+          since: {type: integer, description: The first opset that has it.}
+    Attributes:
+      description: The attributes of an op, or the options of a block type.
+      type: array
+      items:
+        type: object
+        required: [name, type, required]
+        properties:
+          name: {type: string}
+          type: {type: string}
+          required: {type: boolean}
+          default: {type: string, description: The default as text.}
+          choices: {$ref: "#/components/schemas/Names"}
+          alias: {type: string}
+          since: {type: integer, description: The first opset that has it.}
+          until: {type: integer, description: The first opset that no longer has it.}
+    OpList:
+      type: object
+      required: [ops]
+      properties:
+        ops:
+          type: array
+          items:
+            type: object
+            required: [name, vocabulary, family, aliases, summary, inputs, outputs, attributes]
+            properties:
+              name: {type: string}
+              vocabulary: {type: string, enum: [native, onnx]}
+              domain: {type: string}
+              family: {type: string}
+              since: {type: integer, description: The first opset that this entry describes.}
+              until: {type: integer, description: The first opset that it no longer describes.}
+              aliases: {$ref: "#/components/schemas/Names"}
+              summary: {type: string}
+              inputs: {$ref: "#/components/schemas/Ports"}
+              outputs: {$ref: "#/components/schemas/Ports"}
+              attributes: {$ref: "#/components/schemas/Attributes"}
+    BlockTypeList:
+      type: object
+      required: [common_options, blocks]
+      properties:
+        common_options: {$ref: "#/components/schemas/Attributes"}
+        blocks:
+          type: array
+          items:
+            type: object
+            required: [type, family, summary, inputs, options]
+            properties:
+              type: {type: string}
+              family: {type: string}
+              summary: {type: string}
+              inputs: {$ref: "#/components/schemas/Ports"}
+              options: {$ref: "#/components/schemas/Attributes"}
+              parameters: {type: string, description: Their names and shapes.}

@@ -35,12 +35,17 @@ $(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(DAEMON_OBJECTS)
 	@echo link $@
 	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(DAEMON_LIBS) $$(pkg-config --libs check libcurl) -o $@
 
-test: $(BUILD)/shaped $(BUILD)/run-tests
+test: test-c $(if $(ONLY),,test-system)
+
+test-c: $(BUILD)/shaped $(BUILD)/run-tests
 	$(BUILD)/run-tests $(ONLY)
+
+test-system: $(BUILD)/shaped
+	$(PYTHON) -m unittest discover -s tests/system
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: run test clean FORCE
+.PHONY: run test test-c test-system clean FORCE
 .DELETE_ON_ERROR:
 -include $(patsubst %.c,$(BUILD)/%.d,src/main.c $(DAEMON_SOURCES) $(LIBRARY_SOURCES) $(TEST_SOURCES))

@@ -70,8 +70,8 @@ START_TEST(a_chunked_upload_gives_the_same_reply)
 
 START_TEST(a_small_body_that_needs_much_work_moves_to_a_worker)
 {
-    const char *body = "{\"inputs\": [[1, 4]], \"block\": {\"type\": \"repeat\", \"count\": 20000,"
-                       " \"children\": [{\"type\": \"linear\", \"units\": 4}]}}";
+    const char *body = "{\"inputs\": [[1, 4]], \"block\": {\"type\": \"repeat\", \"times\": 20000,"
+                       " \"block\": {\"type\": \"linear\", \"units\": 4}}}";
     struct http_reply reply = HTTP(.path = "/block", .body = body);
     ck_assert_msg(reply.status == 200, "%s", reply.body);
     assert_same_as_library(reply, SHAPED_BLOCK, NULL, body);
