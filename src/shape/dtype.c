@@ -15,6 +15,7 @@ static const struct {
     [DTYPE_STRING] = {"string", 0},
     [DTYPE_BOOL] = {"bool", 8},
     [DTYPE_FLOAT16] = {"float16", 16},
+    [DTYPE_FLOAT64] = {"float64", 64},
     [DTYPE_UINT32] = {"uint32", 32},
     [DTYPE_UINT64] = {"uint64", 64},
     [DTYPE_COMPLEX64] = {"complex64", 64},
