@@ -311,7 +311,8 @@ components:
       type: [integer, string, "null"]
     DType:
       type: string
-      enum: [float32, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64, complex64,
+      enum: [float32, uint8, int8, uint16, int16, int32, int64, string, bool, float16, float64,
+             uint32, uint64, complex64,
              complex128, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1,
              float8e8m0, uint2, int2]
     OptionalDType:
@@ -634,7 +635,7 @@ components:
         pointer: {type: string, description: A JSON pointer to the value at fault.}
 
     Ports:
-      description: The inputs or outputs of an op or a block type.
+      description: The inputs or outputs of an op.
       type: array
       items:
         type: object
@@ -652,8 +653,6 @@ components:
             description: An output's, if it is fixed.
             $ref: "#/components/schemas/DType"
           dtype_group: {type: integer, description: Ports of one group have the same dtype.}
-          min_rank: {type: integer}
-          max_rank: {type: integer}
           since: {type: integer, description: The first opset that has it.}
     Attributes:
       description: The attributes of an op, or the options of a block type.
@@ -700,11 +699,11 @@ components:
           type: array
           items:
             type: object
-            required: [type, family, summary, inputs, options]
+            required: [name, family, summary, options]
             properties:
-              type: {type: string}
+              name: {type: string, description: What goes in a block's `type`.}
               family: {type: string}
               summary: {type: string}
-              inputs: {$ref: "#/components/schemas/Ports"}
+              inputs: {type: string, description: "What it takes, in words."}
               options: {$ref: "#/components/schemas/Attributes"}
               parameters: {type: string, description: Their names and shapes.}

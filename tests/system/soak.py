@@ -131,7 +131,8 @@ def soak(daemon: Daemon, requests: int, stall_count: int) -> list[str]:
     # Only whole requests go to /infer, so the daemon's count for it must be ours.
     checks = {
         "a reply was wrong": tally["wrong"] == 0,
-        "the daemon counted other requests": daemon.metric('shaped_requests_total{route="/infer"') == tally["on /infer"],
+        "the daemon counted other requests": daemon.metric('shaped_requests_total{route="/infer"')
+        == tally["on /infer"],
         "a request never ended": daemon.metric("shaped_requests_in_flight") == 1,
         "memory is still held": daemon.metric("shaped_memory_bytes") <= daemon.metric("shaped_cache_bytes"),
         "spool space is still held": daemon.metric("shaped_spool_bytes") == 0,
