@@ -47,14 +47,18 @@ static void print_figure(struct dim_scope *scope, dim figure, struct buffer *cel
         print_count(scope, figure, cell);
 }
 
-static void print_parameter_counts(struct dim_scope *scope, const struct block_entry *entry, struct table *table)
+/* As in Keras, `params` has the frozen ones too. Their own column makes way for the costs. */
+static void print_parameter_counts(struct analysis *analysis, const struct block_entry *entry, struct table *table)
 {
-    dim trainable = dim_of(0), frozen = dim_of(0);
+    struct dim_scope *scope = analysis->scope;
+    dim all = dim_of(0), frozen = dim_of(0);
     for (uint32_t i = 0; i < entry->parameter_count; i++) {
-        dim *count = entry->parameters[i].trainable ? &trainable : &frozen;
-        *count = dim_add(scope, *count, parameter_element_count(scope, &entry->parameters[i]));
+        dim count = parameter_element_count(scope, &entry->parameters[i]);
+        all = cost_add(scope, all, count);
+        if (!entry->parameters[i].trainable && !analysis->options->cost)
+            frozen = cost_add(scope, frozen, count);
     }
-    print_figure(scope, trainable, table_cell(table));
+    print_figure(scope, all, table_cell(table));
     print_figure(scope, frozen, table_cell(table));
 }
 
@@ -62,7 +66,7 @@ static void print_parameter_counts(struct dim_scope *scope, const struct block_e
 static void print_entry(struct analysis *analysis, const struct block_entry *entry, struct table *table)
 {
     struct dim_scope *scope = analysis->scope;
-    bool costed = analysis->options->cost && !entry->block->child_count;
+    bool costed = analysis->options->cost && !entry->block->child_count; /* a container's would count twice */
     for (size_t i = 0; i == 0 || i < entry->outputs.count; i++) {
         const struct tensor *output = i < entry->outputs.count ? entry->outputs.items[i] : NULL;
         struct buffer *cell = table_cell(table);
@@ -73,7 +77,7 @@ static void print_entry(struct analysis *analysis, const struct block_entry *ent
             print_tensor(scope, output, cell);
         else if (entry->status != NODE_OK)
             buffer_add_string(cell, entry->status == NODE_ERROR ? "ERROR" : "skipped");
-        print_parameter_counts(scope, i ? &(struct block_entry){0} : entry, table);
+        print_parameter_counts(analysis, i ? &(struct block_entry){0} : entry, table);
         print_figure(scope, costed && !i && entry->status == NODE_OK ? entry->flops : dim_of(0), table_cell(table));
         print_figure(scope, costed && output ? tensor_bytes(scope, output) : dim_of(0), table_cell(table));
     }
