@@ -18,6 +18,18 @@ static byte_block copy_block(char *to, const char *from)
     return special_bytes(block);
 }
 
+/* For a text of `size` to twice `size` bytes, where `size` is 4 or 8. */
+static inline byte_block copy_ends(char *to, struct text text, size_t size)
+{
+    uint64_t head = 0, tail = 0;
+    memcpy(&head, text.bytes, size);
+    memcpy(&tail, text.bytes + text.length - size, size);
+    memcpy(to, &head, size);
+    memcpy(to + text.length - size, &tail, size);
+    uint64_t both = head | tail << 32 | tail >> 32;
+    return special_bytes((byte_block)(size == 8 ? (word_block){head, tail} : (word_block){both, both}));
+}
+
 /* Copies `text`, and tells whether it was all ASCII that needs no escape. The last piece overlaps the one before. */
 static bool copy_plain(char *to, struct text text)
 {
@@ -27,13 +39,10 @@ static bool copy_plain(char *to, struct text text)
         special = copy_block(to + last, text.bytes + last);
         for (size_t at = 0; at < last; at += sizeof special)
             special |= copy_block(to + at, text.bytes + at);
-    } else if (text.length >= sizeof(uint64_t)) {
-        uint64_t head, tail;
-        memcpy(&head, text.bytes, sizeof head);
-        memcpy(&tail, text.bytes + text.length - sizeof tail, sizeof tail);
-        memcpy(to, &head, sizeof head);
-        memcpy(to + text.length - sizeof tail, &tail, sizeof tail);
-        special = special_bytes((byte_block)(word_block){head, tail});
+    } else if (text.length >= 8) {
+        special = copy_ends(to, text, 8);
+    } else if (text.length >= 4) {
+        special = copy_ends(to, text, 4);
     } else {
         for (size_t at = 0; at < text.length; at++) {
             signed char c = (signed char)text.bytes[at];

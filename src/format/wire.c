@@ -32,7 +32,7 @@ void wire_refuse_damage(const struct wire *wire, const char *what)
     wire_refuse(wire->file, "the ONNX file is cut or damaged: it has %s before byte %zu", what, offset_of(wire));
 }
 
-static _Noreturn void refuse_overrun(const struct wire *wire, uint32_t length)
+void wire_refuse_overrun(const struct wire *wire, uint32_t length)
 {
     size_t size = wire->file->body.length;
     if (offset_of(wire) + wire->stream.bytes_left == size && wire->file->body.bytes[0] == (1 << 3 | PB_WT_VARINT))
@@ -43,7 +43,7 @@ static _Noreturn void refuse_overrun(const struct wire *wire, uint32_t length)
 }
 
 /* nanopb asks for one byte at a time, and its own buffer stream spends a call to memcpy on each. */
-static bool read_bytes(pb_istream_t *stream, pb_byte_t *to, size_t count)
+bool wire_read_bytes(pb_istream_t *stream, pb_byte_t *to, size_t count)
 {
     const pb_byte_t *from = stream->state;
     stream->state = (pb_byte_t *)from + count;
@@ -54,61 +54,21 @@ static bool read_bytes(pb_istream_t *stream, pb_byte_t *to, size_t count)
     return true;
 }
 
-static pb_istream_t stream_of(struct text bytes)
-{
-    return (pb_istream_t){.callback = read_bytes, .state = (char *)bytes.bytes, .bytes_left = bytes.length};
-}
-
-void wire_open(struct wire *wire, const struct wire_file *file, struct text bytes)
-{
-    wire->stream = stream_of(bytes);
-    wire->file = file;
-    wire->next_part = NULL;
-    wire->integer = 0;
-}
-
-void wire_open_message(struct wire *wire, const struct wire_file *file, const struct message *message)
-{
-    wire_open(wire, file, message->bytes);
-    wire->next_part = message->next;
-}
-
-static uint64_t read_number(const struct wire *wire, pb_istream_t *stream, pb_wire_type_t type)
+uint64_t wire_read_fixed(const struct wire *wire, pb_istream_t *stream, pb_wire_type_t type)
 {
     uint64_t wide = 0;
     uint32_t narrow = 0;
-    bool read = type == PB_WT_VARINT  ? pb_decode_varint(stream, &wide)
-                : type == PB_WT_64BIT ? pb_decode_fixed64(stream, &wide)
-                                      : type == PB_WT_32BIT && pb_decode_fixed32(stream, &narrow);
-    if (!read)
-        wire_refuse_damage(wire, "a number that cannot be read");
+    if (type == PB_WT_64BIT ? !pb_decode_fixed64(stream, &wide)
+                            : type != PB_WT_32BIT || !pb_decode_fixed32(stream, &narrow))
+        wire_refuse_damage(wire, "a field that cannot be read");
     return wide | narrow;
 }
 
-bool wire_next(struct wire *wire)
+bool wire_open_next_part(struct wire *wire)
 {
-    pb_istream_t *stream = &wire->stream;
-    while (!stream->bytes_left) {
-        if (!wire->next_part)
-            return false;
+    while (!wire->stream.bytes_left && wire->next_part)
         wire_open_message(wire, wire->file, wire->next_part);
-    }
-    bool at_end;
-    if (!pb_decode_tag(stream, &wire->type, &wire->number, &at_end) || !wire->number)
-        wire_refuse_damage(wire, "a tag that cannot be read");
-    if (wire->type != PB_WT_STRING) {
-        wire->integer = read_number(wire, stream, wire->type);
-        return true;
-    }
-    uint32_t length;
-    if (!pb_decode_varint32(stream, &length))
-        wire_refuse_damage(wire, "a length that cannot be read");
-    if (length > stream->bytes_left)
-        refuse_overrun(wire, length);
-    wire->bytes = (struct text){stream->state, length};
-    stream->state = (char *)stream->state + length;
-    stream->bytes_left -= length;
-    return true;
+    return wire->stream.bytes_left > 0;
 }
 
 void wire_merge(const struct wire *wire, struct message *message)
@@ -124,19 +84,10 @@ void wire_merge(const struct wire *wire, struct message *message)
     message->last = part;
 }
 
-bool wire_next_number(struct wire *wire, pb_wire_type_t type, uint64_t *bits)
+uint64_t wire_take_packed(struct wire *wire, pb_wire_type_t type)
 {
-    if (wire->type != PB_WT_STRING) {
-        *bits = wire_scalar(wire, type);
-        /* What is left of the field is an empty packed list. */
-        wire->type = PB_WT_STRING;
-        wire->bytes.length = 0;
-        return true;
-    }
-    if (!wire->bytes.length)
-        return false;
-    pb_istream_t items = stream_of(wire->bytes);
-    *bits = read_number(wire, &items, type);
+    pb_istream_t items = wire_stream(wire->bytes);
+    uint64_t bits = wire_read_number(wire, &items, type);
     wire->bytes = (struct text){items.state, items.bytes_left};
-    return true;
+    return bits;
 }

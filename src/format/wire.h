@@ -34,11 +34,66 @@ _Noreturn void wire_refuse(const struct wire_file *file, const char *format, ...
 /* The same for bytes that make no sense where they are. */
 _Noreturn void wire_refuse_damage(const struct wire *wire, const char *what);
 
-void wire_open(struct wire *wire, const struct wire_file *file, struct text bytes);
-void wire_open_message(struct wire *wire, const struct wire_file *file, const struct message *message);
+/* Private parts of the functions below, which are inline because they run a dozen times for each node. */
+_Noreturn void wire_refuse_overrun(const struct wire *wire, uint32_t length);
+bool wire_read_bytes(pb_istream_t *stream, pb_byte_t *to, size_t count);
+uint64_t wire_read_fixed(const struct wire *wire, pb_istream_t *stream, pb_wire_type_t type);
+uint64_t wire_take_packed(struct wire *wire, pb_wire_type_t type);
+bool wire_open_next_part(struct wire *wire);
+
+static inline pb_istream_t wire_stream(struct text bytes)
+{
+    return (pb_istream_t){.callback = wire_read_bytes, .state = (char *)bytes.bytes, .bytes_left = bytes.length};
+}
+
+static inline void wire_open(struct wire *wire, const struct wire_file *file, struct text bytes)
+{
+    wire->stream = wire_stream(bytes);
+    wire->file = file;
+    wire->next_part = NULL;
+    wire->integer = 0;
+}
+
+static inline void wire_open_message(struct wire *wire, const struct wire_file *file, const struct message *message)
+{
+    wire_open(wire, file, message->bytes);
+    wire->next_part = message->next;
+}
+
+static inline uint64_t wire_read_number(const struct wire *wire, pb_istream_t *stream, pb_wire_type_t type)
+{
+    uint64_t number;
+    if (type != PB_WT_VARINT)
+        return wire_read_fixed(wire, stream, type);
+    if (!pb_decode_varint(stream, &number))
+        wire_refuse_damage(wire, "a number that cannot be read");
+    return number;
+}
 
 /* Moves to the next field, or gives false at the end. */
-bool wire_next(struct wire *wire);
+static inline __attribute__((always_inline)) bool wire_next(struct wire *wire)
+{
+    pb_istream_t *stream = &wire->stream;
+    if (!stream->bytes_left && !(wire->next_part && wire_open_next_part(wire)))
+        return false;
+    uint32_t tag, length;
+    if (!pb_decode_varint32(stream, &tag) || tag < 8)
+        wire_refuse_damage(wire, "a tag that cannot be read");
+    if ((tag & 7) == PB_WT_STRING) {
+        if (!pb_decode_varint32(stream, &length))
+            wire_refuse_damage(wire, "a length that cannot be read");
+        if (length > stream->bytes_left)
+            wire_refuse_overrun(wire, length);
+        wire->bytes = (struct text){stream->state, length};
+        stream->state = (char *)stream->state + length;
+        stream->bytes_left -= length;
+    } else {
+        wire->integer = wire_read_number(wire, stream, (pb_wire_type_t)(tag & 7));
+    }
+    wire->number = tag >> 3;
+    wire->type = (pb_wire_type_t)(tag & 7);
+    return true;
+}
 
 /* The current field's value, which must be of that wire type. */
 static inline uint64_t wire_scalar(const struct wire *wire, pb_wire_type_t type)
@@ -63,6 +118,19 @@ static inline struct text wire_bytes(const struct wire *wire)
 void wire_merge(const struct wire *wire, struct message *message);
 
 /* Takes the next number out of the current field, which is one of that wire type or a packed list of them. */
-bool wire_next_number(struct wire *wire, pb_wire_type_t type, uint64_t *bits);
+static inline bool wire_next_number(struct wire *wire, pb_wire_type_t type, uint64_t *bits)
+{
+    if (wire->type != PB_WT_STRING) {
+        *bits = wire_scalar(wire, type);
+        /* What is left of the field is an empty packed list. */
+        wire->type = PB_WT_STRING;
+        wire->bytes.length = 0;
+        return true;
+    }
+    if (!wire->bytes.length)
+        return false;
+    *bits = wire_take_packed(wire, type);
+    return true;
+}
 
 #endif

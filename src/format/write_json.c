@@ -156,9 +156,16 @@ void write_tensor_fields(struct writer *writer, const struct tensor *tensor)
 {
     struct buffer *out = writer->out;
     const struct options *options = writer->analysis->options;
-    buffer_add_string(out, "\"dtype\":");
-    write_dtype(out, tensor->dtype);
-    buffer_add_string(out, ",\"shape\":");
+    /* Most tensors have one of these two, and a constant is quicker to write. */
+    if (tensor->dtype == DTYPE_FLOAT32) {
+        buffer_add_string(out, "\"dtype\":\"float32\",\"shape\":");
+    } else if (tensor->dtype == DTYPE_INT64) {
+        buffer_add_string(out, "\"dtype\":\"int64\",\"shape\":");
+    } else {
+        buffer_add_string(out, "\"dtype\":");
+        write_dtype(out, tensor->dtype);
+        buffer_add_string(out, ",\"shape\":");
+    }
     write_dims(writer, tensor->dims, tensor->rank);
     if (tensor->kind != KIND_TENSOR || tensor->empty || options->values || options->layout || options->cost)
         write_rare_fields(writer, tensor);
