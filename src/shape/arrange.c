@@ -171,7 +171,7 @@ static bool require_pad_source(struct rule *rule, const struct tensor *x, int ax
     struct dim_scope *scope = rule->scope;
     dim cropped = dim_add(scope, dim_min(scope, before, dim_of(0)), dim_min(scope, after, dim_of(0)));
     const struct condition choices[] = {{dim_of(1), REL_AT_MOST, dim_add(scope, x->dims[axis], cropped)},
-                                        {padded, REL_EQUAL, dim_of(0)}};
+                                        {dim_add(scope, x->dims[axis], padded), REL_EQUAL, dim_of(0)}};
     if (dim_require_any(scope, choices, COUNT_OF(choices)))
         return true;
     rule_record_fault(rule, FAULT_SIZE, "axis %d of %T %s, so only a constant can pad it", axis, x,

@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "dim/integer.h"
 #include "shape/real_number.h"
 
 enum { SIZES_CHECKED = 65536, MAX_STEPS = 12, EVERY_ROUNDING = 15 };
@@ -57,17 +58,9 @@ static bool is_power_of_two(int64_t number)
 
 static bool reduce_line(struct line *line)
 {
-    int64_t divisor = llabs(line->denominator);
-    const int64_t terms[] = {llabs(line->slope), llabs(line->intercept)};
-    for (size_t i = 0; i < COUNT_OF(terms); i++) {
-        for (int64_t other = terms[i]; other != 0;) {
-            int64_t rest = divisor % other;
-            divisor = other;
-            other = rest;
-        }
-    }
     if (line->denominator == 0)
         return false;
+    int64_t divisor = int_gcd(int_gcd(line->slope, line->intercept), line->denominator);
     divisor = line->denominator < 0 ? -divisor : divisor;
     *line = (struct line){line->slope / divisor, line->intercept / divisor, line->denominator / divisor};
     return llabs(line->slope) <= INT32_MAX && llabs(line->intercept) <= INT32_MAX && line->denominator <= INT32_MAX;

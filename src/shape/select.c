@@ -25,28 +25,41 @@ static bool require_extent_fits(struct rule *rule, const struct tensor *x, int a
     return dim_require_any(scope, choices, COUNT_OF(choices)) || fail_index(rule, x, axis, indices, extent.least);
 }
 
-bool require_indices_fit(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices)
+/* Whatever the indices are, none fits an empty axis. */
+static bool require_indexable(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices)
 {
-    struct extent extent;
-    if (contents_extent(rule->scope, indices, &extent))
-        return require_extent_fits(rule, x, axis, indices, extent,
-                                   contents_listed(indices) ? dim_of(1) : tensor_element_count(rule->scope, indices));
-    /* Whatever they are, none fits an empty axis. */
-    if (!dim_is(x->dims[axis], 0) || indices->rank == RANK_UNKNOWN ||
-        dim_require_equal(rule->scope, tensor_element_count(rule->scope, indices), dim_of(0)))
+    struct dim_scope *scope = rule->scope;
+    const struct condition filled = {dim_of(1), REL_AT_MOST, x->dims[axis]};
+    if (dim_holds(scope, filled) == YES || dim_depends_on_data(scope, x->dims[axis]))
+        return true;
+    const struct condition choices[] = {filled, {tensor_element_count(scope, indices), REL_EQUAL, dim_of(0)}};
+    if (dim_require_any(scope, choices, COUNT_OF(choices)))
         return true;
     rule_record_fault(rule, FAULT_DIM, "axis %d of %T is empty, so no index in %T fits it", axis, x, indices);
     return rule_suspect(rule, x, axis);
 }
 
-bool require_index_rows_fit(struct rule *rule, const struct tensor *x, int first, const struct tensor *indices)
+bool require_indices_fit(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices)
 {
-    dim width = tensor_dim(indices, -1);
-    if (dim_is(width, 1))
+    struct extent extent;
+    if (!contents_extent(rule->scope, indices, &extent))
+        return require_indexable(rule, x, axis, indices);
+    dim count = contents_listed(indices) ? dim_of(1) : tensor_element_count(rule->scope, indices);
+    return require_extent_fits(rule, x, axis, indices, extent, count);
+}
+
+/* The last axis of the indices has `width` elements, which address the axes of x from `first` on. */
+static bool require_index_rows_fit(struct rule *rule, const struct tensor *x, int first, int width,
+                                   const struct tensor *indices)
+{
+    if (width == 1)
         return require_indices_fit(rule, x, first, indices);
+    for (int axis = 0; axis < width; axis++)
+        if (!require_indexable(rule, x, first + axis, indices))
+            return false;
     for (uint32_t i = 0; indices->contents == CONTENTS_INTS && i < indices->value_count; i++) {
         struct extent index = {indices->ints[i], indices->ints[i]};
-        if (!require_extent_fits(rule, x, first + (int)(i % width.offset), indices, index, dim_of(1)))
+        if (!require_extent_fits(rule, x, first + (int)(i % width), indices, index, dim_of(1)))
             return false;
     }
     return true;
@@ -132,7 +145,7 @@ bool shape_gather_nd(struct rule *rule, const struct tensor *x, const struct ten
         out->rank = RANK_UNKNOWN;
         return true;
     }
-    if (!require_index_rows_fit(rule, x, batch, indices))
+    if (!require_index_rows_fit(rule, x, batch, (int)width, indices))
         return false;
     dim *dims = tensor_new_shape(rule->arena, out, indices->rank - 1 + x->rank - batch - width);
     for (int axis = 0; axis < indices->rank - 1; axis++)
