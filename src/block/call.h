@@ -47,7 +47,7 @@ struct text block_enter_part(struct block_call *call, const char *part, int64_t 
 bool require_plain_tensor(struct rule *rule, const struct tensor *x);
 /* x, with generated sizes if its rank is unknown. The caller checks a known rank. */
 const struct tensor *block_assume_rank(struct block_call *call, const struct tensor *x, int rank);
-/* Warns, once in a walk, that x's unknown rank keeps sizes from being checked. */
+/* Warns that x's unknown rank keeps sizes from being checked, unless an earlier warning has told as much. */
 void block_note_unchecked(struct block_call *call, const struct tensor *x);
 /* The same where it also keeps the block's parameters and FLOPs from being counted. */
 void block_give_up(struct block_call *call, const struct tensor *x);

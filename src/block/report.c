@@ -143,9 +143,8 @@ void block_note_unchecked(struct block_call *call, const struct tensor *x)
 {
     struct tree_walk *walk = call->walk;
     const struct block_entry *entry = call->entry;
-    if (walk->warned_of_rank)
+    if (walk->analysis->warnings.count)
         return;
-    walk->warned_of_rank = true;
     struct text message =
         rule_format(&walk->analysis->rule, "%t: the rank of %N is not known, so from here on not every size is checked",
                     entry->block->type_name, x);

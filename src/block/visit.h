@@ -12,7 +12,7 @@ struct tree_walk {
     size_t tensor_count;
     LIST(struct parameter) parameters; /* of the current block */
     dim trainable_count, frozen_count;
-    bool uncounted_parameters, warned_of_rank;
+    bool uncounted_parameters;
 };
 
 static inline uint32_t entry_index(const struct tree_walk *walk, const struct block_entry *entry)
