@@ -60,8 +60,7 @@ bool dim_require_either(struct dim_scope *scope, struct dim_branch a, struct dim
 /* Whether anything was required since the mark. */
 bool dim_constrained_since(const struct dim_scope *scope, struct dim_mark mark);
 
-/* With learning off, a constraint is checked alone and then forgotten, and new symbols are not reported.
- * Returns whether it was on. */
+/* With learning off, a constraint is checked alone and then forgotten. Returns whether it was on. */
 bool dim_set_learning(struct dim_scope *scope, bool on);
 /* Whether an expression grew past the size limit and was given up for a generated symbol. */
 bool dim_gave_up(const struct dim_scope *scope);

@@ -52,7 +52,7 @@ struct symbol *symbol_new(struct dim_scope *scope, struct text name, struct rang
     struct symbol *symbol = ARENA_NEW(scope->arena, struct symbol);
     struct atom *atom = ARENA_NEW(scope->arena, struct atom);
     *everything = (struct segment){base.low, base.high, 1, NULL};
-    *symbol = (struct symbol){name, atom, base, generated, scope->forgetful, .domain = {everything, 1}, .range = base};
+    *symbol = (struct symbol){name, atom, base, generated, .domain = {everything, 1}, .range = base};
     atom->symbol = symbol;
     atom->makeup = (struct makeup){symbol, (uint64_t)1 << scope->symbols.count % 64, 1, 1, 0, generated, true};
     *LIST_PUSH(scope->arena, scope->symbols) = symbol;

@@ -19,7 +19,7 @@ struct symbol {
     struct atom *atom;
     struct range base; /* what it stands for before any constraint */
     bool generated;
-    bool unlisted; /* made while learning was off, and so never reported */
+    bool bindable; /* the request spells it, or leaves it to the caller as `null` */
     /* Facts. */
     struct domain domain; /* the solved form of the constraints on it alone */
     struct range range;   /* the domain's ends, or tighter where constraints with other symbols imply it */

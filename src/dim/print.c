@@ -88,20 +88,44 @@ static struct printed print_atom(struct dim_scope *scope, const struct atom *ato
     return print_operation(scope, atom->kind, atom->a, atom->b);
 }
 
+/* Plain symbols lead, and the rest follow the order in which the model names their symbols. */
+static bool leads(dim a, dim b)
+{
+    bool a_plain = a.expr->makeup.size == 1 && !a.offset, b_plain = b.expr->makeup.size == 1 && !b.offset;
+    return a_plain != b_plain ? a_plain : __builtin_ctzll(symbols_of(a)) < __builtin_ctzll(symbols_of(b));
+}
+
+static void sort_factors(dim *factors, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        dim factor = factors[i];
+        size_t at = i;
+        for (; at > 0 && leads(factor, factors[at - 1]); at--)
+            factors[at] = factors[at - 1];
+        factors[at] = factor;
+    }
+}
+
 /* Without its sign. Where h is a multiple of 16, 8 * (h // 16) is h // 2. */
 static struct printed print_term(struct dim_scope *scope, struct term term, bool alone)
 {
     struct printed product = {0};
     int64_t divisor = 1, larger;
-    for (uint32_t i = 0; i < term.monomial->degree; i++) {
+    uint32_t degree = term.monomial->degree;
+    dim *factors = ARENA_ARRAY(scope->arena, dim, degree);
+    for (uint32_t i = 0; i < degree; i++) {
         const struct atom *atom = term.monomial->atoms[i];
         if (is_quotient(atom) && domain_ends(atom->makeup.sole->domain).low % atom->b.offset == 0 &&
             !__builtin_mul_overflow(divisor, atom->b.offset, &larger)) {
             divisor = larger;
             atom = atom->makeup.sole->atom;
         }
-        product = times(scope, product, alone ? print_atom(scope, atom) : form_print(scope, atom->self));
+        factors[i] = atom->self;
     }
+    sort_factors(factors, degree);
+    for (uint32_t i = 0; i < degree; i++)
+        product = times(scope, product,
+                        alone ? print_atom(scope, lone_atom(factors[i].expr->terms)) : form_print(scope, factors[i]));
     int64_t common = int_gcd(term.coefficient, divisor);
     product = scaled(scope, term.coefficient / common, product);
     return divisor == common ? product : divided(scope, product, " // ", print_number(scope, divisor / common));
@@ -144,8 +168,8 @@ static void offer_folded(struct dim_scope *scope, dim d, struct printed *best)
         dim a = poly_add(scope, atom->a, shift, atom->kind == ATOM_DIV ? atom->b : dim_of(1));
         dim b = atom->kind == ATOM_DIV ? atom->b : poly_shift(scope, atom->b, shift);
         dim rest = poly_add(scope, (dim){0, d.expr}, -factor, atom->self);
-        if (is_opaque(a) || is_opaque(b) || is_opaque(rest))
-            return;
+        if (is_opaque(a) || is_opaque(b) || is_opaque(rest) || (atom->kind != ATOM_DIV && !dim_is(b, 0)))
+            continue;
         struct printed candidate = with_rest(scope, factor, print_operation(scope, atom->kind, a, b), rest);
         if (candidate.text.length < best->text.length + dim_is(b, 0))
             *best = candidate;
@@ -184,19 +208,14 @@ static void offer_remainder(struct dim_scope *scope, dim d, struct printed *best
     }
 }
 
-static void offer_product(struct dim_scope *scope, const struct factors *factors, dim rest, struct printed *best)
+static void offer_product(struct dim_scope *scope, struct factors *factors, dim rest, struct printed *best)
 {
     struct printed product = {0};
     if (factors->content != 1 && factors->content != -1)
         product = print_number(scope, factors->content < 0 ? -factors->content : factors->content);
-    for (size_t i = 0; i < factors->count; i++) {
-        /* Plain symbols lead, as in `batch * (h + 1)`. */
-        if (factors->items[i].expr->makeup.size == 1 && !factors->items[i].offset)
-            product = times(scope, product, form_print(scope, factors->items[i]));
-    }
-    for (size_t i = factors->count; i-- > 0;)
-        if (factors->items[i].expr->makeup.size > 1 || factors->items[i].offset)
-            product = times(scope, product, form_print(scope, factors->items[i]));
+    sort_factors(factors->items, factors->count);
+    for (size_t i = 0; i < factors->count; i++)
+        product = times(scope, product, form_print(scope, factors->items[i]));
     offer(best, with_rest(scope, factors->content < 0 ? -1 : 1, product, rest));
 }
 

@@ -145,7 +145,9 @@ static void report_symbols(struct dim_scope *scope, struct solution *solution)
     for (size_t i = 0; i < scope->symbols.count; i++) {
         const struct symbol *symbol = scope->symbols.items[i];
         dim value = dim_current(scope, symbol->atom->self);
-        if (symbol->unlisted || (symbol->generated && (symbol->substituted || !value.expr)))
+        if (symbol->generated && !symbol->bindable && !symbol->restricted)
+            continue;
+        if (symbol->generated && (symbol->substituted || !value.expr))
             continue;
         struct range range = form_range(scope, value);
         range = (struct range){int_max(range.low, symbol->range.low), int_min(range.high, symbol->range.high)};

@@ -151,6 +151,7 @@ static dim add_named(struct dim_scope *scope, struct text spelling, struct text 
     }
     if (!is_bound) {
         named.symbol = symbol_new(scope, name, base, is_generated_name(name));
+        named.symbol->bindable = bindable;
         named.value = named.symbol->atom->self;
     }
     *names_entry(&spellings->name_index, spelling) = (uint32_t)spellings->named.count;

@@ -1,0 +1,166 @@
+/* The forms that dims and constraints take. dim_property_test.c checks that they are true. */
+#include "dim/constraint.h"
+#include "dim/solution.h"
+#include "support/engine.h"
+
+static const struct {
+    const char *typed, *printed;
+} forms[] = {
+    {"2 + 3 * 4 - -1", "15"},
+    {"-7 // 2", "-4"},
+    {"-7 % 3", "2"},
+    {"seq + past - seq", "past"},
+    {"(((((h + 1) // 2 + 1) // 2 + 1) // 2 + 1) // 2 + 1) // 2", "(h + 31) // 32"},
+    {"(h - 3) // 2 + 1", "(h - 1) // 2"},
+    {"(2 * h + 1) // 4", "h // 2"},
+    {"batch * seq * 768 // (batch * 12)", "64 * seq"},
+    {"(h + 1) * (w + 2) * n // (h + 1)", "n * (w + 2)"},
+    {"h + (7 - h % 7) % 7", "7 * ((h + 6) // 7)"},
+    {"h - 4 * (h // 4)", "h % 4"},
+    {"(7 - h % 7) % 7", "(-h) % 7"},
+    {"h % 7 // 8", "0"},
+    {"h // 2 + (h + 1) // 2", "h"},
+    {"max(seq, min(seq, 128))", "seq"},
+    {"min(min(n, 9), 5)", "min(n, 5)"},
+    {"max(h - 2, 0)", "max(h - 2, 0)"},
+    {"min(a, b) + 0 * c", "min(a, b)"},
+    {"min(a * b, a)", "a"},
+    {"max(min(a, b), a)", "a"},
+    {"min(n, 9223372036854775807)", "n"},
+    {"16 * (h // 4 - 3) * (w // 4 - 3)", "16 * (h // 4 - 3) * (w // 4 - 3)"},
+    {"(s - 3) * (s - 3)", "(s - 3) * (s - 3)"},
+    {"batch size", "batch_size"},
+    {"DynamicDimension.0", "DynamicDimension_0"},
+    {"batch-size", "batch_size"},
+    {"lambda", "lambda_"},
+    {"2d", "d2d"},
+};
+
+START_TEST(an_expression_takes_its_plainest_form)
+{
+    ck_assert_str_eq(dim_string(dim_from(forms[_i].typed)), forms[_i].printed);
+}
+END_TEST
+
+static const struct {
+    struct {
+        const char *left;
+        enum relation relation;
+        const char *right;
+    } required[4];
+    const char *solved, *typed, *printed;
+} solutions[] = {
+    {{{"2 * (h // 16)", REL_EQUAL, "h // 8"},
+      {"2 * (h // 8)", REL_EQUAL, "h // 4"},
+      {"2 * (h // 4)", REL_EQUAL, "h // 2"},
+      {"2 * (h // 2)", REL_EQUAL, "h"}},
+     "h % 16 == 0",
+     "16 * (h // 16)",
+     "h"},
+    {{{"h % 16", REL_EQUAL, "1"}}, "h % 16 == 1", "(h + 3) // 4", "h // 4 + 1"},
+    {{{"min(seq, 512)", REL_EQUAL, "seq"}}, "seq <= 512", "min(seq, 512)", "seq"},
+    {{{"min(past + seq, 131072)", REL_EQUAL, "past + seq"}}, "past + seq <= 131072", "min(seq, 131072)", "seq"},
+    {{{"1", REL_AT_MOST, "(n - 400) // 320 + 1"}}, "n >= 400", "max(n - 399, 1)", "n - 399"},
+    {{{"4 * (h // 2) * (w // 2)", REL_EQUAL, "h * w"}}, "h % 2 == 0; w % 2 == 0", "(h // 2) * (w // 2)", "h * w // 4"},
+    {{{"h * w % 4", REL_EQUAL, "0"}}, "h * w % 4 == 0", "4 * (h * w // 4)", "h * w"},
+    {{{"total", REL_EQUAL, "past + seq"}}, "total == past + seq", "total - seq", "past"},
+    {{{"16 * (s // 4 - 3) * (s // 4 - 3)", REL_EQUAL, "400"}}, "s >= 32; s <= 35", "s // 4", "8"},
+    {{{"(h + 15) // 16", REL_EQUAL, "2 * ((h + 31) // 32)"}}, "h % 32 == 0 or h % 32 >= 17", "(h + 15) // 16 % 2", "0"},
+    {{{"a + b", REL_AT_MOST, "10"}, {"a + b", REL_AT_MOST, "5"}}, "a + b <= 5", "min(a, 4)", "a"},
+    {{{"n", REL_UNEQUAL, "3"}}, "n != 3", "n", "n"},
+};
+
+static const char *solve(void)
+{
+    struct solution solution = dim_solve(engine.scope);
+    struct buffer all = {.arena = &engine.arena};
+    buffer_printf(&all, "%s", "");
+    for (size_t i = 0; i < solution.constraint_count; i++)
+        buffer_printf(&all, "%s%.*s", i ? "; " : "", TEXT_ARGS(solution.constraints[i].expr));
+    return all.bytes;
+}
+
+START_TEST(constraints_are_solved_and_simplify_earlier_dims)
+{
+    dim_from(solutions[_i].required[0].left); /* to name the symbols in this order */
+    dim_from(solutions[_i].required[0].right);
+    dim earlier = dim_from(solutions[_i].typed);
+    for (size_t i = 0; i < 4 && solutions[_i].required[i].left; i++) {
+        dim left = dim_from(solutions[_i].required[i].left), right = dim_from(solutions[_i].required[i].right);
+        ck_assert(dim_require(engine.scope, (struct condition){left, solutions[_i].required[i].relation, right}));
+    }
+    ck_assert_str_eq(solve(), solutions[_i].solved);
+    ck_assert_str_eq(dim_string(earlier), solutions[_i].printed);
+}
+END_TEST
+
+START_TEST(overflow_is_flagged_and_never_wraps)
+{
+    ck_assert(dim_is_unknown(dim_mul(engine.scope, dim_of(INT64_MAX), dim_of(2))));
+    ck_assert(dim_take_overflow(engine.scope));
+    ck_assert(!dim_take_overflow(engine.scope));
+    ck_assert(dim_is_unknown(dim_div(engine.scope, dim_of(INT64_MIN), dim_of(-1))));
+    ck_assert(dim_take_overflow(engine.scope));
+    ck_assert(dim_is_unknown(dim_mul_int(engine.scope, dim_from("4611686018427387904 * n"), 2)));
+    ck_assert(dim_take_overflow(engine.scope));
+}
+END_TEST
+
+START_TEST(a_rollback_forgets_what_was_learned)
+{
+    dim n = dim_from("n"), clipped = dim_from("min(n, 8)");
+    struct dim_mark mark = dim_mark(engine.scope);
+    ck_assert(dim_require_at_most(engine.scope, n, dim_of(8)));
+    ck_assert_str_eq(dim_string(clipped), "n");
+    ck_assert(!dim_require_equal(engine.scope, n, dim_of(9)));
+    dim_rollback(engine.scope, mark);
+    ck_assert_str_eq(dim_string(clipped), "min(n, 8)");
+    ck_assert_str_eq(solve(), "");
+}
+END_TEST
+
+START_TEST(a_branch_constrains_only_where_it_is_taken)
+{
+    struct condition taken = {dim_of(10), REL_LESS, dim_from("n")};
+    struct dim_mark mark = dim_mark(engine.scope);
+    ck_assert(dim_require(engine.scope, taken));
+    ck_assert(dim_require_equal(engine.scope, dim_from("m"), dim_of(4)));
+    ck_assert(dim_end_branch(engine.scope, mark, taken));
+    ck_assert_str_eq(solve(), "n <= 10 or m == 4");
+}
+END_TEST
+
+START_TEST(broadcasting_again_adds_no_constraint)
+{
+    dim n = dim_from("n"), m = dim_from("m"), joined, again;
+    ck_assert(dim_broadcast(engine.scope, n, m, &joined));
+    ck_assert(dim_broadcast(engine.scope, joined, n, &again));
+    ck_assert_str_eq(dim_string(again), "max(n, m)");
+    ck_assert_str_eq(solve(), "n == m or n == 1 or m == 1");
+}
+END_TEST
+
+START_TEST(an_expression_that_grows_too_large_is_given_up)
+{
+    FAIL_ON_REFUSAL();
+    dim product = dim_of(1);
+    for (int i = 0; i < 40; i++)
+        product = dim_mul(engine.scope, product, dim_add_int(engine.scope, dim_generate(engine.scope), 1));
+    ck_assert(dim_is_unknown(product));
+    ck_assert(dim_gave_up(engine.scope));
+}
+END_TEST
+
+Suite *dim_suite(void)
+{
+    Suite *suite = suite_create("dim");
+    TCase *tcase = engine_tcase(suite, "forms");
+    tcase_add_loop_test(tcase, an_expression_takes_its_plainest_form, 0, COUNT_OF(forms));
+    tcase_add_loop_test(tcase, constraints_are_solved_and_simplify_earlier_dims, 0, COUNT_OF(solutions));
+    tcase_add_test(tcase, overflow_is_flagged_and_never_wraps);
+    tcase_add_test(tcase, a_rollback_forgets_what_was_learned);
+    tcase_add_test(tcase, a_branch_constrains_only_where_it_is_taken);
+    tcase_add_test(tcase, broadcasting_again_adds_no_constraint);
+    tcase_add_test(tcase, an_expression_that_grows_too_large_is_given_up);
+    return suite;
+}

@@ -1,0 +1,156 @@
+"""Export each architecture, run it in ONNX Runtime at several sizes, and hold shaped's answers against every tensor.
+
+exact: every dimension is an expression with the real value, and every size that fails breaks a constraint.
+open: nothing false, but a size was left to a generated symbol.  missed: a size that fails was accepted.
+wrong: a false shape, dtype or constraint.
+"""
+
+import argparse
+import collections
+import json
+import pathlib
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from architectures import ARCHITECTURES, Architecture, Sizes
+
+VERDICTS = ["exact", "open", "missed", "wrong"]
+DATA_DEPENDENT_OPS = {"NonZero", "NonMaxSuppression", "Unique", "Compress"}
+Tensors = dict[str, tuple[str, list[int]]]
+
+
+def inputs_at(architecture: Architecture, sizes: Sizes) -> dict[str, torch.Tensor]:
+    made = {}
+    for name, shape in architecture.inputs.items():
+        dims = [sizes[size] if isinstance(size, str) else size for size in shape]
+        made[name] = torch.ones(dims, dtype=torch.int64) if name.endswith(("ids", "mask")) else torch.rand(dims)
+    return made
+
+
+def export(architecture: Architecture, path: pathlib.Path) -> None:
+    torch.manual_seed(0)
+    model = architecture.build().eval()
+    axes = {
+        name: {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
+        for name, shape in architecture.inputs.items()
+    }
+    options: dict[str, Any] = {"dynamic_axes": axes, "opset_version": 17}
+    if architecture.dynamo:
+        shapes = tuple(axes.values())
+        options = {"dynamic_shapes": (shapes,) if hasattr(model, "names") else shapes, "external_data": False}
+    example = tuple(inputs_at(architecture, architecture.sizes[0]).values())
+    torch.onnx.export(model, example, path, input_names=list(axes), dynamo=architecture.dynamo, **options)
+
+
+def real_runs(architecture: Architecture, model: onnx.ModelProto) -> Iterator[tuple[Sizes, Tensors | None]]:
+    names = [name for node in model.graph.node for name in node.output if name]
+    del model.graph.value_info[:], model.graph.output[:]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    settings = onnxruntime.SessionOptions()
+    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    settings.log_severity_level = 4
+    settings.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), settings)
+    for sizes in architecture.sizes:
+        feed = inputs_at(architecture, sizes)
+        try:
+            values = session.run(names, {port.name: feed[port.name].numpy() for port in session.get_inputs()})
+        except Exception:  # noqa: BLE001 - the runtime's errors have no common class
+            yield sizes, None
+        else:
+            pairs = zip(names, values, strict=True)
+            yield sizes, {name: (v.dtype.name, list(v.shape)) for name, v in pairs if isinstance(v, np.ndarray)}
+
+
+def data_dependent(model: onnx.ModelProto) -> set[str]:
+    tainted: set[str] = set()
+    for node in model.graph.node:
+        if node.op_type in DATA_DEPENDENT_OPS or tainted.intersection(node.input):
+            tainted.update(node.output)
+    return tainted
+
+
+def value_of(expression: int | str, sizes: Sizes) -> int | None:
+    """None if it names a generated symbol."""
+    if isinstance(expression, int):
+        return expression
+    if not re.fullmatch(r"[\w\s()+*/%,<>=!-]+", expression):
+        raise ValueError(f"outside the grammar: {expression}")
+    try:
+        return int(eval(expression, {"__builtins__": {}, "min": min, "max": max}, sizes))
+    except NameError:
+        return None
+
+
+def judge(reply: dict[str, Any], sizes: Sizes, real: Tensors | None, lenient: set[str]) -> Iterator[tuple[str, str]]:
+    objections = [error["message"] for error in reply["errors"]]
+    objections += [item["expr"] for item in reply["constraints"] if value_of(item["expr"], sizes) == 0]
+    if real is None:
+        if not objections:
+            yield "missed", "it cannot run"
+        return
+    if objections:
+        yield "wrong", f"it runs, but: {objections[0]}"
+        return
+    found = {tensor["name"]: tensor for node in reply["nodes"] for tensor in node["outputs"]}
+    for name, (dtype, shape) in real.items():
+        tensor = found[name]
+        values = None if tensor["shape"] is None else [value_of(size, sizes) for size in tensor["shape"]]
+        story = f"{name} is {tensor['dtype']} {tensor['shape']}, really {dtype} {shape}"
+        if tensor["dtype"] not in (dtype, None) or (
+            values is not None
+            and (len(values) != len(shape) or any(v not in (None, n) for v, n in zip(values, shape, strict=True)))
+        ):
+            yield "wrong", story
+        elif values != shape and name not in lenient:
+            yield "open", story
+
+
+def infer(program: str, path: pathlib.Path, sizes: Sizes) -> dict[str, Any]:
+    options = ["--bind", ",".join(f"{name}={size}" for name, size in sizes.items())] if sizes else []
+    done = subprocess.run([program, "infer", str(path), "--json", *options], capture_output=True, check=False)
+    return dict(json.loads(done.stdout))
+
+
+def score(program: str, architecture: Architecture, path: pathlib.Path) -> tuple[str, str]:
+    model = onnx.load(path)
+    lenient = data_dependent(model)
+    symbolic = infer(program, path, {})
+    findings = []
+    runs = list(real_runs(architecture, model))
+    for sizes, real in runs:
+        used = {name: size for name, size in sizes.items() if name in symbolic.get("symbols", {})}
+        for reply, label in ((symbolic, "at"), (infer(program, path, used), "bound to")):
+            findings += [(verdict, f"{why} {label} {sizes}") for verdict, why in judge(reply, sizes, real, lenient)]
+    summary = f"{len(symbolic['nodes'])} nodes, runs at {sum(real is not None for _, real in runs)} of {len(runs)} sizes"
+    return max(findings, key=lambda finding: VERDICTS.index(finding[0]), default=("exact", summary))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=pathlib.Path, help="where the exported models are kept between runs")
+    parser.add_argument("names", nargs="*", default=list(ARCHITECTURES))
+    parser.add_argument("--program", default="build/shaped")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    counts: collections.Counter[str] = collections.Counter()
+    for name in arguments.names:
+        path = arguments.folder / f"{name}.onnx"
+        if not path.exists():
+            export(ARCHITECTURES[name], path)
+        verdict, why = score(arguments.program, ARCHITECTURES[name], path)
+        counts[verdict] += 1
+        print(f"{verdict:6} {name}: {why}", flush=True)
+    print(", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS))
+    return int(counts["exact"] != counts.total())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
