@@ -18,12 +18,6 @@ bool text_to_whole(struct text text, int64_t *number);
 /* A number, which may be negative; dim_unknown() if there is no word in it; else a placeholder that borrows it. */
 dim dim_from_spelling(struct arena *arena, struct text spelling);
 
-/* ONNX's own domain has two spellings. */
-static inline struct text canonical_domain(struct text domain)
-{
-    return text_is(domain, "ai.onnx") ? (struct text){0} : domain;
-}
-
 /* How the elements of a dtype are listed; CONTENTS_NONE if they are not. */
 enum contents_kind contents_of_dtype(enum dtype dtype);
 

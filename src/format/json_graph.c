@@ -1,7 +1,6 @@
 /* Graphs, their nodes and their attributes, as JSON spells them. */
 #include <math.h>
 
-#include "format/decode.h"
 #include "format/read_json.h"
 
 enum { NODE_NAME, NODE_OP, NODE_INPUTS, NODE_OUTPUTS, NODE_ATTRS, NODE_DOMAIN, NODE_FIELD_COUNT };
@@ -104,7 +103,7 @@ void read_node(const struct place *place, declaration_list *declarations, struct
     if (place_given(&field[NODE_NAME]))
         node->name = place_text(&field[NODE_NAME]);
     if (place_given(&field[NODE_DOMAIN]))
-        node->domain = canonical_domain(place_text(&field[NODE_DOMAIN]));
+        node->domain = place_text(&field[NODE_DOMAIN]);
     node->inputs = read_ports(&field[NODE_INPUTS], NULL, &node->input_count);
     if (place_given(&field[NODE_OUTPUTS])) {
         node->outputs = read_port_list(&field[NODE_OUTPUTS], declarations, node->name, &node->output_count);
@@ -216,7 +215,7 @@ static struct opset read_opset(const struct place *place, struct text domain)
     int64_t version = place_int(place);
     if (version < 1)
         place_refuse_type(place, "an opset from 1 up");
-    return (struct opset){canonical_domain(domain), version};
+    return (struct opset){domain, version};
 }
 
 void read_dialect(const struct place *opset, const struct place *rules, struct graph_model *model)

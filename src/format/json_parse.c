@@ -97,6 +97,7 @@ static const char *explain_token(struct text body, struct text token)
         {"None undefined True False", "JSON spells its constants null, true and false"},
         {"' \u2018 \u2019 \u201C \u201D", "JSON strings take straight double quotes"},
         {"/ #", "JSON has no comments; a \"comment\" field is allowed"},
+        {"`", "remove the Markdown fence around it"},
         {"(", "JSON writes a tuple as a list, in square brackets"},
         {"\u00A0 \u200B \uFEFF", "there is an invisible character here, such as a no-break space"},
     };

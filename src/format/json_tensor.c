@@ -126,6 +126,8 @@ static dim read_int_element(const struct place *place, enum dtype dtype)
 
 static struct real read_real_element(const struct place *place, enum dtype dtype)
 {
+    if (json_is_null(place->value))
+        return real_unknown();
     double number = json_number_value(place->value);
     if (!json_is_number(place->value) && !(json_is_string(place->value) && spells_number(place, &number)))
         place_refuse_type(place, "a number, \"inf\", \"-inf\" or \"nan\" (an expression needs an integer dtype)");

@@ -39,7 +39,7 @@ static inline void onnx_leave(struct onnx_reader *reader)
     reader->nesting--;
 }
 
-/* Each reads the message of onnx.proto that it is named after. */
+/* Each reads the message of onnx.proto that it is named after. A node's linked fields are left for graph_link. */
 void read_onnx_graph(struct onnx_reader *reader, const struct message *message, struct graph *graph);
 void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *node);
 void read_onnx_attribute(struct onnx_reader *reader, struct text bytes, struct attr *attr);

@@ -115,7 +115,7 @@ static void add_opset(struct onnx_reader *reader, opset_list *opsets, struct tex
     struct wire wire;
     for (wire_open(&wire, &reader->file, bytes); wire_next(&wire);) {
         if (wire.number == DOMAIN)
-            opset.domain = canonical_domain(wire_bytes(&wire));
+            opset.domain = wire_bytes(&wire);
         else if (wire.number == VERSION)
             opset.version = wire_int(&wire);
     }
@@ -140,7 +140,7 @@ static void read_function(struct onnx_reader *reader, struct text bytes, struct 
             name = wire_bytes(&wire);
             break;
         case DOMAIN:
-            domain = canonical_domain(wire_bytes(&wire));
+            domain = wire_bytes(&wire);
             break;
         case OVERLOAD:
             overload = wire_bytes(&wire);

@@ -1,5 +1,4 @@
 /* NodeProto and AttributeProto. */
-#include "format/decode.h"
 #include "format/onnx.h"
 
 /* Moves what was pushed since `base` to an array of its own. */
@@ -67,11 +66,10 @@ static void push_item(struct onnx_reader *reader, struct attr_value item)
 /* What an attribute's fields say. Some writers set every field, and its kind, which picks one, comes last. */
 struct attribute_parts {
     uint32_t field; /* the last that held a value */
-    uint64_t kind, real_bits;
+    uint32_t message_field, kind, real_bits;
     int64_t integer;
     struct text string, reference;
-    struct message message;
-    uint32_t message_field;
+    struct message *message; /* valid once `message_field` is set */
 };
 
 static void read_attribute_field(struct onnx_reader *reader, struct wire *wire, struct attribute_parts *parts)
@@ -79,13 +77,13 @@ static void read_attribute_field(struct onnx_reader *reader, struct wire *wire, 
     uint64_t bits;
     switch (wire->number) {
     case FIELD_KIND:
-        parts->kind = (uint64_t)wire_int(wire);
+        parts->kind = (uint32_t)wire_int(wire);
         return;
     case FIELD_REFERENCE:
         parts->reference = wire_bytes(wire);
         return;
     case FIELD_FLOAT:
-        parts->real_bits = wire_scalar(wire, PB_WT_32BIT);
+        parts->real_bits = (uint32_t)wire_scalar(wire, PB_WT_32BIT);
         break;
     case FIELD_INT:
         parts->integer = wire_int(wire);
@@ -111,9 +109,9 @@ static void read_attribute_field(struct onnx_reader *reader, struct wire *wire, 
         if (!wire_bytes(wire).length)
             return;
         if (parts->message_field != wire->number)
-            parts->message = (struct message){0};
+            *parts->message = (struct message){0};
         parts->message_field = wire->number;
-        wire_merge(wire, &parts->message);
+        wire_merge(wire, parts->message);
         break;
     case FIELD_TENSORS:
     case FIELD_GRAPHS:
@@ -147,8 +145,7 @@ static struct attr_value attribute_value(struct onnx_reader *reader, const struc
     case FIELD_GRAPH:
     case FIELD_TYPE:
     case FIELD_SPARSE:
-        return read_message_value(reader, field,
-                                  field == parts->message_field ? &parts->message : &(struct message){0});
+        return read_message_value(reader, field, field == parts->message_field ? parts->message : &(struct message){0});
     default:
         return (struct attr_value){.kind = VALUE_LIST, .list = {items, count}};
     }
@@ -156,7 +153,8 @@ static struct attr_value attribute_value(struct onnx_reader *reader, const struc
 
 void read_onnx_attribute(struct onnx_reader *reader, struct text bytes, struct attr *attr)
 {
-    struct attribute_parts parts = {0};
+    struct message message;
+    struct attribute_parts parts = {.message = &message};
     size_t base = reader->items.count;
     struct wire wire;
     attr->name = (struct text){0};
@@ -208,7 +206,7 @@ void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *
             *LIST_PUSH(arena, reader->attrs) = attr;
             break;
         case DOMAIN:
-            domain = canonical_domain(wire_bytes(&wire));
+            domain = wire_bytes(&wire);
             break;
         case OVERLOAD:
             overload = wire_bytes(&wire);
@@ -217,7 +215,10 @@ void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *
             break;
         }
     }
-    *node = (struct node){.name = name, .op = overloaded_name(arena, op, overload), .domain = domain};
+    /* Field by field: clearing the whole struct first takes as long as reading a short node. */
+    node->name = name;
+    node->op = overload.length ? overloaded_name(arena, op, overload) : op;
+    node->domain = domain;
     node->inputs = POP_FROM(arena, reader->inputs, input_base, &node->input_count);
     node->outputs = POP_FROM(arena, reader->outputs, output_base, &node->output_count);
     node->attrs = POP_FROM(arena, reader->attrs, attr_base, &node->attr_count);
