@@ -5,20 +5,16 @@
 
 static bool infer_fill(struct op_call *call)
 {
+    struct tensor *out = call->outputs, value;
     struct argument shape;
-    struct tensor *out = call->outputs;
     out->fortran_order = false;
-    if (!need_sizes(call, 0, &shape))
+    if (!need_sizes(call, 0, &shape) || (out->dtype != DTYPE_STRING && !read_number(call, "value", 0, &value)))
         return false;
     if (!shape.items)
         return true;
     tensor_set_shape(call->arena, out, shape.items, (int64_t)shape.count);
-    if (!dtype_in(out->dtype, TYPES_WHOLE))
-        return true;
-    struct tensor value;
-    if (!read_number(call, "value", 0, &value))
-        return false;
-    contents_broadcast(call->rule, converted(call, &value, out->dtype), out);
+    if (dtype_in(out->dtype, TYPES_WHOLE))
+        contents_broadcast(call->rule, converted(call, &value, out->dtype), out);
     return true;
 }
 

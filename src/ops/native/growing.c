@@ -77,7 +77,9 @@ static bool infer_pad(struct op_call *call)
 {
     const struct tensor *x = call->inputs[0];
     struct argument paddings;
-    if (!need_sizes(call, 1, &paddings) || !require_pairs(call))
+    struct tensor value;
+    if (!need_sizes(call, 1, &paddings) || !require_pairs(call) ||
+        (dtype_in(x->dtype, TYPES_NUMERIC) && !read_number(call, "value", 0, &value)))
         return false;
     if (paddings.items)
         x = assume_rank(call, x, (int64_t)paddings.count / 2);

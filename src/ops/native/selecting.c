@@ -40,9 +40,11 @@ static bool infer_slice(struct op_call *call)
             return false;
     if (x->contents != CONTENTS_NONE) {
         struct slice *slices = ARENA_ARRAY(call->arena, struct slice, rank);
-        for (int axis = 0; axis < x->rank; axis++)
-            slices[axis] = (struct slice){axis, begin.items[axis], dim_add(call->scope, begin.items[axis], sizes[axis]),
-                                          dim_of(1)};
+        for (int axis = 0; axis < x->rank; axis++) {
+            dim start = dim_current(call->scope, begin.items[axis]);
+            slices[axis] = (struct slice){
+                axis, start, dim_add(call->scope, start, dim_current(call->scope, sizes[axis])), dim_of(1)};
+        }
         if (!shape_slice(call->rule, x, slices, rank, call->outputs))
             return false;
     }
