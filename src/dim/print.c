@@ -216,7 +216,9 @@ static void offer_product(struct dim_scope *scope, struct factors *factors, dim 
     sort_factors(factors->items, factors->count);
     for (size_t i = 0; i < factors->count; i++)
         product = times(scope, product, form_print(scope, factors->items[i]));
-    offer(best, with_rest(scope, factors->content < 0 ? -1 : 1, product, rest));
+    product = with_rest(scope, factors->content < 0 ? -1 : 1, product, rest);
+    if (product.text.length < best->text.length + (factors->count > 1))
+        *best = product;
 }
 
 dim leading_product(struct dim_scope *scope, dim d)

@@ -39,7 +39,15 @@ TEXT: dict[str, Shape] = {"input_ids": ("batch", "seq"), "attention_mask": ("bat
 PAIR: dict[str, Shape] = {**TEXT, "decoder_input_ids": ("batch", "target")}
 IMAGE_SIZES = [
     {"batch": batch, "height": height, "width": width}
-    for batch, height, width in [(2, 128, 160), (1, 97, 131), (3, 64, 64), (1, 96, 66), (1, 33, 47), (1, 9, 14), (1, 1, 3)]
+    for batch, height, width in [
+        (2, 128, 160),
+        (1, 97, 131),
+        (3, 64, 64),
+        (1, 96, 66),
+        (1, 33, 47),
+        (1, 9, 14),
+        (1, 1, 3),
+    ]
 ]
 AUDIO_SIZES = [{"batch": batch, "samples": n} for batch, n in [(2, 4000), (1, 1777), (3, 400), (1, 399), (1, 20)]]
 TEXT_SIZES = [{"batch": batch, "seq": n} for batch, n in [(2, 24), (1, 1), (3, 7), (1, 33), (1, 64), (1, 65), (2, 90)]]

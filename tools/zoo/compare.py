@@ -129,7 +129,9 @@ def score(program: str, architecture: Architecture, path: pathlib.Path) -> tuple
         used = {name: size for name, size in sizes.items() if name in symbolic.get("symbols", {})}
         for reply, label in ((symbolic, "at"), (infer(program, path, used), "bound to")):
             findings += [(verdict, f"{why} {label} {sizes}") for verdict, why in judge(reply, sizes, real, lenient)]
-    summary = f"{len(symbolic['nodes'])} nodes, runs at {sum(real is not None for _, real in runs)} of {len(runs)} sizes"
+    summary = (
+        f"{len(symbolic['nodes'])} nodes, runs at {sum(real is not None for _, real in runs)} of {len(runs)} sizes"
+    )
     return max(findings, key=lambda finding: VERDICTS.index(finding[0]), default=("exact", summary))
 
 
