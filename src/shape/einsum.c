@@ -24,6 +24,8 @@ struct einsum {
     const struct tensor *sources[LABEL_COUNT];
     int source_axes[LABEL_COUNT];
     struct tensor ellipsis;
+    bool aligns_ellipses;
+    const struct tensor *first_with_ellipsis;
 };
 
 static uint64_t label_bit(int label)
@@ -97,6 +99,11 @@ static bool bind_label(struct einsum *einsum, int label, const struct tensor *x,
 
 static bool bind_ellipsis(struct einsum *einsum, const struct tensor *x, int first, int count)
 {
+    const struct tensor *other = einsum->first_with_ellipsis;
+    if (einsum->aligns_ellipses && other && count != einsum->ellipsis.rank)
+        return rule_fail(einsum->rule, FAULT_RANK, "\"...\" stands for %d axes of %T, but for %d of %T",
+                         einsum->ellipsis.rank, other, count, x);
+    einsum->first_with_ellipsis = other ? other : x;
     struct tensor part = {.name = rule_format(einsum->rule, "the \"...\" of %N", x), .slot = x->slot, .rank = count};
     part.dims = x->dims + first;
     struct tensor before = einsum->ellipsis;
@@ -131,7 +138,7 @@ static bool bind_term(struct einsum *einsum, const struct term *term, const stru
         bound |= label_bit(label);
         axes[label] = axis;
     }
-    return spare == 0 || bind_ellipsis(einsum, x, term->ellipsis_at, spare);
+    return term->ellipsis_at < 0 || bind_ellipsis(einsum, x, term->ellipsis_at, spare);
 }
 
 static void imply_output(const struct einsum *einsum, struct term *term)
@@ -203,10 +210,10 @@ static void add_einsum_flops(struct einsum *einsum, const uint64_t *sets, size_t
     }
 }
 
-bool shape_einsum(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
-                  struct tensor *out)
+static bool contract(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
+                     bool aligns_ellipses, struct tensor *out)
 {
-    struct einsum einsum = {.rule = rule, .equation = equation};
+    struct einsum einsum = {.rule = rule, .equation = equation, .aligns_ellipses = aligns_ellipses};
     const char *arrow = equation.length ? memmem(equation.bytes, equation.length, "->", 2) : NULL;
     struct text rest = {equation.bytes, arrow ? (size_t)(arrow - equation.bytes) : equation.length};
     size_t term_count = 1;
@@ -232,4 +239,16 @@ bool shape_einsum(struct rule *rule, struct text equation, const struct tensor *
     if (rule->counts_flops && !einsum.hidden)
         add_einsum_flops(&einsum, sets, count, term.set);
     return true;
+}
+
+bool shape_einsum(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
+                  struct tensor *out)
+{
+    return contract(rule, equation, operands, count, false, out);
+}
+
+bool shape_einsum_aligned(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
+                          struct tensor *out)
+{
+    return contract(rule, equation, operands, count, true, out);
 }

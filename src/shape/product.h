@@ -17,6 +17,10 @@ bool shape_matmul(struct rule *rule, const struct tensor *a, const struct tensor
 bool shape_einsum(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
                   struct tensor *out);
 
+/* ONNX's, in which every ellipsis stands for the same number of axes. */
+bool shape_einsum_aligned(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
+                          struct tensor *out);
+
 /* FLOPs are counted as by PyTorch's FlopCounterMode: 2 for each multiply-add of a product, and none for a bias or an
  * activation. These do nothing unless the rule counts FLOPs. */
 

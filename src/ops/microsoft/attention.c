@@ -81,12 +81,11 @@ static bool check_mask(struct rule *rule, const struct attention *attention, con
     case 1:
         return check_length_mask(rule, mask, batch);
     case 2:
-        if (is_lenient && dim_is(mask->dims[1], 1))
-            return require_stretches_to(rule, mask, "the keys", DIMS(batch, total));
-        if (is_lenient)
-            return require_size(rule, mask, 0, batch, "(the batch size)") &&
-                   require_stretches_to(rule, mask, "the keys", DIMS(batch, total));
-        return require_shape(rule, mask, DIMS(batch, total));
+        if (!is_lenient)
+            return require_shape(rule, mask, DIMS(batch, total));
+        struct condition rows[] = {{mask->dims[0], REL_EQUAL, batch}, {mask->dims[1], REL_EQUAL, dim_of(1)}};
+        return (dim_require_any(rule->scope, rows, COUNT_OF(rows)) || require_shape(rule, mask, DIMS(batch, total))) &&
+               require_stretches_to(rule, mask, "the keys", DIMS(batch, total));
     case 3:
         return require_shape(rule, mask, DIMS(batch, attention->query.length, total));
     default:

@@ -36,6 +36,20 @@ static bool check_rotary_caches(struct op_call *call, size_t index, const struct
            rule_fail(rule, FAULT_DIM, "%T rotates more than the %D elements of a head", cosines, attention->query.size);
 }
 
+/* The runtime continues several sequences only a token at a time. */
+static bool check_continuation(struct rule *rule, const struct attention *attention)
+{
+    const struct heads *query = &attention->query;
+    struct condition ways[] = {{query->batch, REL_EQUAL, dim_of(1)},
+                               {query->length, REL_EQUAL, dim_of(1)},
+                               {query->length, REL_EQUAL, attention->total}};
+    if (dim_depends_on_data(rule->scope, attention->total) || dim_require_any(rule->scope, ways, COUNT_OF(ways)))
+        return true;
+    rule_record_fault(rule, FAULT_DIM, "%T adds %D tokens to a past, for %D in all, so its batch size must be 1",
+                      query->tensor, query->length, attention->total);
+    return rule_suspect(rule, query->tensor, 0);
+}
+
 static bool infer_group_query(struct op_call *call)
 {
     struct rule *rule = call->rule;
@@ -45,7 +59,8 @@ static bool infer_group_query(struct op_call *call)
         !match_caches(rule, &attention, op_input(call, 3), op_input(call, 4), &past) ||
         !read_scalar(call, 6, &attention.total) ||
         !require_element_count(rule, call->inputs[5], attention.query.batch) ||
-        !check_rotary_caches(call, 7, &attention) || !check_score_bias(rule, &attention, op_input(call, 10)) ||
+        !check_rotary_caches(call, 7, &attention) || !check_continuation(rule, &attention) ||
+        !check_score_bias(rule, &attention, op_input(call, 10)) ||
         !require_shape(rule, op_input(call, 11), &attention.query.count, 1))
         return false;
     attend(rule, &attention, true, call->outputs);
@@ -99,8 +114,7 @@ static bool check_rotated_size(struct op_call *call, const struct tensor *x, con
     dim rotated = dim_mul_int(call->scope, cosines->dims[1], 2), count;
     int64_t partial = attr_int(&call->attrs, "rotary_embedding_dim");
     if (partial == 0)
-        return x->rank == 4 ? require_size(rule, x, 3, rotated, "(twice the columns of cos_cache)")
-                            : require_size_multiple(rule, x, 2, rotated, "(twice the columns of cos_cache)");
+        return require_size_multiple(rule, x, -1, rotated, "(twice the columns of cos_cache)");
     struct heads heads;
     if (!read_count(call, "num_heads", &count) || !split_heads(rule, x, count, &heads))
         return false;

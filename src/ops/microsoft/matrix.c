@@ -140,37 +140,6 @@ static bool infer_matmul_fpq4(struct op_call *call)
     return read_sizes(call, 2, 2, &shape) && multiply_by_packed(call, shape[0], shape[1]);
 }
 
-/* An expert's weights have had two layouts, so only their counts are checked. The row's `variant` is the distance from
- * one layer's weights to the next among the inputs. */
-static bool infer_experts(struct op_call *call)
-{
-    struct rule *rule = call->rule;
-    struct dim_scope *scope = call->scope;
-    const struct tensor *x = call->inputs[0], *router = call->inputs[1];
-    bool is_quantized = call->def->variant == 3;
-    dim chosen, bits = dim_of(8), per_token = dim_of(0);
-    if (!require_rank_between(rule, x, 2, 3) || !take_rank(rule, &router, 2) || !read_count(call, "k", &chosen) ||
-        (is_quantized && !read_count(call, "expert_weight_bits", &bits)) ||
-        !require_size(rule, router, 0, dim_product(scope, x->dims, (size_t)x->rank - 1), "(the number of tokens)") ||
-        !require_size_at_least(rule, router, 1, chosen, "(k)"))
-        return false;
-    for (size_t layer = 0; layer < 3; layer++) {
-        const struct tensor *weights = op_input(call, 2 + layer * (size_t)call->def->variant);
-        if (!weights)
-            continue;
-        if (!take_rank(rule, &weights, 3) || !require_same_size(rule, router, 1, weights, 0))
-            return false;
-        dim count = dim_div(scope, dim_mul_int(scope, dim_mul(scope, weights->dims[1], weights->dims[2]), 8), bits);
-        if (!dim_require_multiple(scope, count, tensor_dim(x, -1)))
-            return rule_fail(rule, FAULT_DIM, "the experts in %T do not fit the %D features of %T", weights,
-                             tensor_dim(x, -1), x);
-        per_token = dim_add(scope, per_token, count);
-    }
-    if (rule->counts_flops)
-        rule_add_flops(rule, DIMS(dim_of(2), router->dims[0], chosen, per_token));
-    return infer_same_shape(call);
-}
-
 static bool infer_distances(struct op_call *call)
 {
     const struct tensor *a = call->inputs[0], *b = call->inputs[1];
@@ -188,11 +157,6 @@ static bool infer_inverse(struct op_call *call)
 #define ACTIVATION_ATTRS                                                                                               \
     ROW("activation", ATTR_STRING), ROW("activation_alpha", ATTR_REAL), ROW("activation_beta", ATTR_REAL),             \
         ROW("activation_gamma", ATTR_REAL)
-#define EXPERT_ATTRS                                                                                                   \
-    ROW("k", ATTR_INT, "1"), ROW("activation_type", ATTR_STRING, "relu"), ROW("activation_alpha", ATTR_REAL, "1"),     \
-        ROW("activation_beta", ATTR_REAL, "0"), ROW("normalize_routing_weights", ATTR_BOOL, "0"),                      \
-        ROW("use_sparse_mixer", ATTR_BOOL, "0"), ROW("swiglu_fusion", ATTR_INT, "0"), ROW("swiglu_limit", ATTR_REAL)
-#define PACKED(name, flags) ROW(name, TYPE(UINT8), flags)
 #define TYPES_GEMM (TYPES_FLOAT | TYPES_WIDE_INTEGER)
 #define TYPES_GEMM_FLOAT8 (TYPES_NARROW_FLOAT | TYPES_FLOAT8)
 
@@ -247,20 +211,6 @@ static const struct op_def rows[] = {
     {"MatMulFpQ4", .since = 1, .summary = "As `MatMul` by a matrix of the shape B_shape",
      INPUTS({"A", TYPE(FLOAT32)}, PACKED("B", IN_FREE), {"B_shape", TYPE(INT64), IN_FREE}),
      ATTRS({"blk_quant_type", ATTR_INT, "1"}), .infer = infer_matmul_fpq4},
-    {"MoE", .since = 1, .variant = 2, .summary = "The input's shape; router_probs is `[tokens, experts]`",
-     INPUTS({"input", TYPES_FLOAT, PORT_SAME}, FLOATS("router_probs"), FLOATS("fc1_experts_weights"),
-            OPTIONAL_FLOATS("fc1_experts_bias"), FLOATS("fc2_experts_weights"), OPTIONAL_FLOATS("fc2_experts_bias"),
-            OPTIONAL_FLOATS("fc3_experts_weights"), OPTIONAL_FLOATS("fc3_experts_bias")),
-     ATTRS(EXPERT_ATTRS), .infer = infer_experts},
-    {"QMoE", .since = 1, .variant = 3, .summary = "As `MoE`, with packed weights",
-     INPUTS({"input", TYPES_FLOAT, PORT_SAME}, FLOATS("router_probs"), PACKED("fc1_experts_weights", IN_FREE),
-            {"fc1_scales", TYPES_FLOAT, IN_SAME_2}, OPTIONAL_FLOATS("fc1_experts_bias"),
-            PACKED("fc2_experts_weights", IN_FREE), {"fc2_scales", TYPES_FLOAT, IN_SAME_2},
-            OPTIONAL_FLOATS("fc2_experts_bias"), PACKED("fc3_experts_weights", IN_OPTIONAL),
-            {"fc3_scales", TYPES_FLOAT, IN_SAME_2 | IN_OPTIONAL}, OPTIONAL_FLOATS("fc3_experts_bias"),
-            PACKED("fc1_zero_points", IN_OPTIONAL), PACKED("fc2_zero_points", IN_OPTIONAL),
-            PACKED("fc3_zero_points", IN_OPTIONAL)),
-     ATTRS(EXPERT_ATTRS, {"expert_weight_bits", ATTR_INT, "4"}, {"block_size", ATTR_INT}), .infer = infer_experts},
     {"CDist", .since = 1, .summary = "`[m, k]` and `[n, k]` give `[m, n]`", INPUTS(FLOATS("A"), FLOATS("B")),
      ATTRS({"metric", ATTR_STRING, "sqeuclidean"}), .infer = infer_distances},
     {"Inverse", .since = 1, .summary = "`[..., n, n]` keeps its shape", INPUTS({"X", TYPES_FLOAT}),

@@ -9,6 +9,7 @@
 #define OPTIONAL_FLOATS(name) ROW(name, TYPES_FLOAT, IN_SAME | IN_OPTIONAL)
 #define INDICES(name) ROW(name, TYPE(INT32), IN_FREE)
 #define OPTIONAL_INDICES(name) ROW(name, TYPE(INT32), IN_OPTIONAL)
+#define PACKED(name, flags) ROW(name, TYPE(UINT8), flags)
 #define SCALE(name) ROW(name, TYPE(FLOAT32), IN_FREE)
 #define OPTIONAL_SCALE(name) ROW(name, TYPE(FLOAT32), IN_OPTIONAL)
 

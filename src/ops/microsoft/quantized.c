@@ -54,6 +54,21 @@ static bool infer_concat(struct op_call *call)
     return true;
 }
 
+/* The last four inputs have an entry for each direction, or one for each column of each. */
+static bool infer_quantized_lstm(struct op_call *call)
+{
+    const struct tensor *weights = call->inputs[1];
+    if (!infer_recurrent(call))
+        return false;
+    dim directions = call->outputs->dims[1], columns = weights->rank == 3 ? weights->dims[2] : dim_unknown();
+    for (size_t index = 8; index < 12; index++) {
+        const struct tensor *scale = call->inputs[index];
+        if (!require_shape(call->rule, scale, (const dim[]){directions, columns}, scale->rank == 2 ? 2 : 1))
+            return false;
+    }
+    return true;
+}
+
 /* Bytes may each pack several elements of the last axis. */
 static bool infer_gather_blocks(struct op_call *call)
 {
@@ -104,7 +119,7 @@ static const struct op_def rows[] = {
      ATTRS({"axis", ATTR_INT, "-1"}, REQUIRED_INT("opset")), .infer = infer_softmax},
     {"QLinearReduceMean", .since = 1, .summary = "As `ReduceMean`",
      INPUTS(OPERAND("data", PORT_ANY_RANK), SCALES("reduced")),
-     ATTRS({"axes", ATTR_INTS, .required = true}, {"keepdims", ATTR_BOOL, .required = true}), .infer = infer_mean},
+     ATTRS({"axes", ATTR_INTS, .required = true}, REQUIRED_INT("keepdims")), .infer = infer_mean},
     {"QLinearWhere", .since = 1, .summary = "The condition, X and Y broadcast together",
      INPUTS({"condition", TYPE(BOOL)}, OPERAND("X", 0), OPERAND("Y", 0), SCALES("Z")), OUTPUTS({"Z", .like = 1}),
      .infer = infer_where},
@@ -125,7 +140,7 @@ static const struct op_def rows[] = {
             STATE_INPUTS(TYPE(FLOAT32)), CELL_INPUTS(TYPE(FLOAT32)), SCALE("W_scale"),
             {"W_zero_point", TYPES_BYTE, IN_SAME_2}, SCALE("R_scale"), {"R_zero_point", TYPES_BYTE, IN_SAME_2}),
      OUTPUTS(STATE_OUTPUTS, CELL_OUTPUT), ATTRS(RECURRENT_ATTRS, {"input_forget", ATTR_BOOL, "0"}),
-     .infer = infer_recurrent},
+     .infer = infer_quantized_lstm},
     {0},
 };
 

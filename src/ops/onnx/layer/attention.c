@@ -80,12 +80,10 @@ static bool infer_rotary_embedding(struct op_call *call)
         !require_size(rule, cosines, -1, pairs, "(half of the rotated elements)") || !take_rank(rule, &positions, 2))
         return false;
     struct tensor angles = {0};
-    const struct tensor *per_token = positions ? positions : cosines;
-    return require_stretches_to(
-               rule,
-               &(struct tensor){.name = per_token->name, .slot = per_token->slot, .dims = per_token->dims, .rank = 2},
-               "the tokens", DIMS(heads.batch, heads.length)) &&
-           (!positions || shape_gather(rule, cosines, positions, 0, &angles)) && infer_same_shape(call);
+    if (!positions)
+        return require_shape(rule, cosines, DIMS(heads.batch, heads.length, pairs)) && infer_same_shape(call);
+    return require_shape(rule, positions, DIMS(heads.batch, heads.length)) &&
+           shape_gather(rule, cosines, positions, 0, &angles) && infer_same_shape(call);
 }
 
 enum { RULE_GATED = 1, RULE_DELTA = 2 };

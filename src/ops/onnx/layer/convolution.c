@@ -24,7 +24,13 @@ static bool read_convolution(struct op_call *call, struct convolution *conv)
         return false;
     const dim *kernel = conv->weights->dims + (call->def->variant & WEIGHTS_CHANNELS_LAST ? 1 : 2);
     conv->axes = read_window(call, rank - 2, kernel, &conv->window);
-    return conv->axes;
+    if (!conv->axes)
+        return false;
+    if (attr_find(&call->attrs, "auto_pad") && attr_choice(&call->attrs, "auto_pad") != AUTO_PAD_NOTSET &&
+        attr_ints(&call->attrs, "pads").count)
+        return rule_fail(rule, FAULT_ATTRIBUTE, "pads cannot be given with the auto_pad %t",
+                         attr_string(&call->attrs, "auto_pad"));
+    return true;
 }
 
 static bool convolve(struct op_call *call, const struct convolution *conv)

@@ -116,6 +116,8 @@ bool require_scale(struct rule *rule, const struct tensor *scale, dim count)
     struct condition choices[] = {{scale->dims[0], REL_EQUAL, count}, {scale->dims[0], REL_EQUAL, dim_of(1)}};
     if (dim_require_any(rule->scope, choices, COUNT_OF(choices)))
         return true;
+    if (dim_is(count, 1))
+        return require_one_element(rule, scale);
     rule_record_fault(rule, FAULT_DIM, "%T must have one element, or one for each of the %D channels", scale, count);
     return rule_suspect(rule, scale, 0);
 }

@@ -60,13 +60,14 @@ static bool infer_qlinear_matmul(struct op_call *call)
         if (!require_operand_scale(rule, inputs[i], inputs[0], -2) ||
             !require_operand_scale(rule, inputs[3 + i], inputs[3], -1))
             return false;
-    return true;
+    return require_operand_scale(rule, inputs[6], call->outputs, -2) &&
+           require_operand_scale(rule, inputs[7], call->outputs, -2);
 }
 
 static bool infer_einsum(struct op_call *call)
 {
-    return shape_einsum(call->rule, attr_string(&call->attrs, "equation"), call->inputs, call->input_count,
-                        call->outputs);
+    return shape_einsum_aligned(call->rule, attr_string(&call->attrs, "equation"), call->inputs, call->input_count,
+                                call->outputs);
 }
 
 bool require_square(struct rule *rule, const struct tensor *x)

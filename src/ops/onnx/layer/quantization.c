@@ -1,5 +1,7 @@
 #include "ops/onnx/layer/quantization.h"
 
+enum { PER_TENSOR_VERSION = 10 };
+
 static bool has_output_dtype(const struct op_call *call)
 {
     return attr_find(&call->attrs, "output_dtype") && attr_dtype(&call->attrs, "output_dtype") != DTYPE_UNKNOWN;
@@ -40,12 +42,16 @@ static bool check_scales(struct op_call *call)
         return rule_fail(rule, FAULT_ATTRIBUTE, "block_size is %D, but cannot be negative", block_size);
     if (scale->rank == RANK_UNKNOWN)
         return true;
+    /* A scale for the whole tensor makes no use of the axis, which then need not exist. */
+    int64_t given = attr_int(&call->attrs, "axis");
+    bool has_axis = call->def->since != PER_TENSOR_VERSION;
     bool is_lone = scale->rank == 0 || (scale->rank == 1 && dim_is(scale->dims[0], 1));
-    bool has_axis = call->def->since != 10;
+    if (scale->rank == 1 && (given < -x->rank || given >= x->rank))
+        is_lone = dim_equal(call->scope, scale->dims[0], dim_of(1)) != NO;
     if (!has_axis || (is_lone && block_size.offset == 0))
-        return require_scalar_inputs(call, 1, 2);
+        return require_scale(rule, scale, dim_of(1)) && require_scale(rule, zero_point, dim_of(1));
     int axis;
-    if (!require_axis(rule, x, attr_int(&call->attrs, "axis"), x->rank, &axis))
+    if (!require_axis(rule, x, given, x->rank, &axis))
         return false;
     if (block_size.offset > 0)
         return check_blocks(call, axis, block_size);

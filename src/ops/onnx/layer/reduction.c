@@ -3,12 +3,18 @@
 #include "shape/arithmetic.h"
 #include "shape/reduce.h"
 
+/* The runtime takes any number but 1 for false. */
+static bool is_set(const struct op_call *call, const char *name)
+{
+    return attr_int(&call->attrs, name) == 1;
+}
+
 /* A repeated axis counts once, as it does for the runtime. */
 static bool reduce(struct op_call *call, struct int_list axes)
 {
     const struct tensor *x = call->inputs[0];
-    bool keeps_dims = attr_bool(&call->attrs, "keepdims");
-    bool reduces_all = axes.count == 0 && !attr_bool(&call->attrs, "noop_with_empty_axes");
+    bool keeps_dims = is_set(call, "keepdims");
+    bool reduces_all = axes.count == 0 && !is_set(call, "noop_with_empty_axes");
     if (x->rank == RANK_UNKNOWN) {
         if (reduces_all && !keeps_dims)
             tensor_new_shape(call->arena, call->outputs, 0);
@@ -36,7 +42,7 @@ bool infer_reduce_by_attribute(struct op_call *call)
 static bool reduce_unknown_axes(struct op_call *call)
 {
     const struct tensor *x = call->inputs[0], *axes = call->inputs[1];
-    bool keeps_dims = attr_bool(&call->attrs, "keepdims");
+    bool keeps_dims = is_set(call, "keepdims");
     op_warn_unchecked(call, "the values of %N are not known", axes);
     if (x->rank == RANK_UNKNOWN)
         return true;
@@ -59,7 +65,7 @@ static bool reduce_unknown_axes(struct op_call *call)
 static bool infer_reduce_by_input(struct op_call *call)
 {
     struct int_list axes = {0};
-    if (op_input(call, 1) && !require_rank_between(call->rule, call->inputs[1], 0, 1))
+    if (op_input(call, 1) && !require_rank(call->rule, call->inputs[1], 1))
         return false;
     return op_input_ints(call, 1, &axes) ? reduce(call, axes) : reduce_unknown_axes(call);
 }
@@ -71,7 +77,7 @@ static bool infer_arg_extreme(struct op_call *call)
     if (!require_axis(call->rule, x, attr_int(&call->attrs, "axis"), x->rank, &axis) ||
         !require_reduced_not_empty(call->rule, x, (uint64_t)1 << axis))
         return false;
-    shape_reduce(call->rule, x, (uint64_t)1 << axis, attr_bool(&call->attrs, "keepdims"), call->outputs);
+    shape_reduce(call->rule, x, (uint64_t)1 << axis, is_set(call, "keepdims"), call->outputs);
     return true;
 }
 
@@ -81,13 +87,13 @@ static bool infer_arg_extreme(struct op_call *call)
 
 #define BY_ATTRIBUTE(name, version, types, arithmetic)                                                                 \
     ROW(name, .since = (version), .variant = (arithmetic), .summary = REDUCE_SUMMARY,                                  \
-        INPUTS({"data", types, IN_FREE}), ATTRS({"axes", ATTR_INTS, "all"}, {"keepdims", ATTR_BOOL, "1"}),             \
+        INPUTS({"data", types, IN_FREE}), ATTRS({"axes", ATTR_INTS, "all"}, {"keepdims", ATTR_INT, "1"}),              \
         .infer = infer_reduce_by_attribute)
 
 #define BY_INPUT(name, version, types, arithmetic)                                                                     \
     ROW(name, .since = (version), .variant = (arithmetic), .summary = REDUCE_SUMMARY,                                  \
         INPUTS({"data", types, IN_FREE}, {"axes", TYPE(INT64), IN_OPTIONAL}),                                          \
-        ATTRS({"keepdims", ATTR_BOOL, "1"}, {"noop_with_empty_axes", ATTR_BOOL, "0"}), .infer = infer_reduce_by_input)
+        ATTRS({"keepdims", ATTR_INT, "1"}, {"noop_with_empty_axes", ATTR_INT, "0"}), .infer = infer_reduce_by_input)
 
 #define REDUCE(name, arithmetic)                                                                                       \
     BY_ATTRIBUTE(name, 1, TYPES_REDUCED_1, arithmetic), BY_ATTRIBUTE(name, 13, TYPES_REDUCED, arithmetic),             \
@@ -103,7 +109,7 @@ static bool infer_arg_extreme(struct op_call *call)
 #define ARG_EXTREME(name, version, types)                                                                              \
     ROW(name, .since = (version), .summary = "The axis becomes 1, or is dropped without keepdims",                     \
         INPUTS({"data", types}), OUTPUTS({"reduced", DTYPE_INT64}),                                                    \
-        ATTRS({"axis", ATTR_INT, "0"}, {"keepdims", ATTR_BOOL, "1"},                                                   \
+        ATTRS({"axis", ATTR_INT, "0"}, {"keepdims", ATTR_INT, "1"},                                                    \
               {"select_last_index", ATTR_BOOL, "0", .since = 12}),                                                     \
         .infer = infer_arg_extreme)
 
