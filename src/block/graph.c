@@ -139,15 +139,17 @@ static void visit_child(struct wiring *wiring, uint32_t index)
     const struct node *node = &wiring->model->graph.nodes[index];
     struct block_entry *child = entry_child(call->walk, call->entry, index);
     uint32_t blocker = node->link_fault ? SLOT_NONE : walk_blocker(&wiring->walk, node);
+    /* As an unknown op may, a block of an unknown type may declare its outputs. */
+    bool stands_on_declarations = !child->block->type && has_declared_output(&wiring->walk, node);
     if (node->link_fault) {
         entry_begin_rule(call->walk, child);
         walk_fail_link(&wiring->walk, node);
         entry_fail(call->walk, child);
         entry_skip(call->walk, child, NULL);
     } else if (blocker != SLOT_NONE) {
+        child->echo |= stands_on_declarations;
         entry_skip(call->walk, child, blocker_culprit(wiring, blocker));
-    } else if (child->block->is_op || (!child->block->type && has_declared_output(&wiring->walk, node))) {
-        /* A block of an unknown type stands on the outputs that it declares, as an unknown op does. */
+    } else if (child->block->is_op || stands_on_declarations) {
         visit_op(wiring, node, child);
     } else {
         visit_block(wiring, node, child);

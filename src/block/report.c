@@ -139,6 +139,14 @@ void entry_fail(struct tree_walk *walk, struct block_entry *entry)
     error->trails = count ? trails : NULL;
 }
 
+void entry_warn_of_fault(struct tree_walk *walk, const struct block_entry *entry)
+{
+    struct analysis *analysis = walk->analysis;
+    struct finding warning = *analysis_report_fault(analysis, entry->path, entry_pointer(walk, entry));
+    analysis->errors.count--;
+    *LIST_PUSH(analysis->arena, analysis->warnings) = warning;
+}
+
 void block_note_unchecked(struct block_call *call, const struct tensor *x)
 {
     struct tree_walk *walk = call->walk;

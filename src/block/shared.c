@@ -17,7 +17,8 @@ static const struct block_entry *replay(struct block_call *call)
                                  .parent = entry,
                                  .path = entry->path,
                                  .label = entry->label,
-                                 .status = NODE_SKIPPED};
+                                 .status = NODE_SKIPPED,
+                                 .echo = true};
     size_t first_error = analysis->errors.count;
     bool inferred = entry_visit(walk, root, call->inputs);
     entry_begin_rule(walk, entry);

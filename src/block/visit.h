@@ -61,6 +61,8 @@ void call_keep_parameters(struct block_call *call);
 /* Makes the rule's fault the entry's error, with its pointer and origins. */
 void entry_fail(struct tree_walk *walk, struct block_entry *entry);
 
+/* Makes it a warning instead. */
+void entry_warn_of_fault(struct tree_walk *walk, const struct block_entry *entry);
 /* Puts the warnings from number `first` on, which an op node gave, under the entry's path and pointer. */
 void entry_claim_warnings(struct tree_walk *walk, const struct block_entry *entry, size_t first);
 

@@ -44,6 +44,7 @@ struct block_entry *entry_child(struct tree_walk *walk, struct block_entry *pare
         entry->block = block;
         entry->parent = parent;
         entry->trainable = parent->trainable;
+        entry->echo = parent->echo || (repeated && index);
         entry->status = NODE_SKIPPED;
         name_entry(walk, entry, index);
     }
@@ -60,11 +61,35 @@ static void skip_unreached_children(struct tree_walk *walk, struct block_entry *
     }
 }
 
+static struct block_call start_call(struct tree_walk *walk, struct block_entry *entry)
+{
+    struct analysis *analysis = walk->analysis;
+    const struct block *block = entry->block;
+    guard_spend(analysis->arena->guard, 8 + block->option_count);
+    return (struct block_call){
+        .rule = &analysis->rule,
+        .scope = analysis->scope,
+        .arena = analysis->arena,
+        .type = block->type,
+        .options = {block->options, block->option_count, block->type ? block->type->attrs : NULL, &analysis->rule},
+        .inputs = entry->inputs,
+        .walk = walk,
+        .entry = entry,
+        .mark = entry_begin_rule(walk, entry),
+    };
+}
+
 void entry_skip(struct tree_walk *walk, struct block_entry *entry, const struct block_entry *cause)
 {
     guard_spend(walk->analysis->arena->guard, 1);
     entry->reached = true;
     entry->caused_by = cause;
+    /* A typo is worth knowing of now, though it is not yet what stops the model. */
+    if (!entry->echo && !entry->block->is_op && entry->status == NODE_SKIPPED) {
+        struct block_call call = start_call(walk, entry);
+        if (!check_block(&call))
+            entry_warn_of_fault(walk, entry);
+    }
     skip_unreached_children(walk, entry);
 }
 
@@ -107,23 +132,11 @@ void call_keep_parameters(struct block_call *call)
 bool entry_visit(struct tree_walk *walk, struct block_entry *entry, struct tensor_list inputs)
 {
     struct analysis *analysis = walk->analysis;
-    const struct block *block = entry->block;
     walk_count_tensors(walk, 1 + inputs.count);
-    guard_spend(analysis->arena->guard, 8 + block->option_count);
     entry->reached = true;
     entry->inputs = entry->operands = inputs;
     walk->parameters.count = 0;
-    struct block_call call = {
-        .rule = &analysis->rule,
-        .scope = analysis->scope,
-        .arena = analysis->arena,
-        .type = block->type,
-        .options = {block->options, block->option_count, block->type ? block->type->attrs : NULL, &analysis->rule},
-        .inputs = inputs,
-        .walk = walk,
-        .entry = entry,
-        .mark = entry_begin_rule(walk, entry),
-    };
+    struct block_call call = start_call(walk, entry);
     bool inferred = check_block(&call) && check_block_inputs(&call) && (call.outputs.count || call.type->infer(&call));
     if (inferred)
         call_keep_parameters(&call);

@@ -34,6 +34,7 @@ struct block_entry {
     uint32_t parameter_count;
     enum node_status status;
     bool trainable, reached;
+    bool echo; /* its options need no second look, as in a later copy of a `repeat` */
 };
 
 struct block_result {
