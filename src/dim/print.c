@@ -131,11 +131,36 @@ static struct printed print_term(struct dim_scope *scope, struct term term, bool
     return divisor == common ? product : divided(scope, product, " // ", print_number(scope, divisor / common));
 }
 
+static bool is_later_symbol(const struct term *a, const struct term *b)
+{
+    const struct atom *x = lone_atom(a), *y = lone_atom(b);
+    if (!x || !y || x->kind != ATOM_SYMBOL || y->kind != ATOM_SYMBOL)
+        return false;
+    struct text first = x->symbol->name, second = y->symbol->name;
+    if (x->symbol->generated || y->symbol->generated)
+        return x->symbol->generated && !y->symbol->generated;
+    int order = memcmp(first.bytes, second.bytes, first.length < second.length ? first.length : second.length);
+    return order > 0 || (order == 0 && first.length > second.length);
+}
+
+/* Symbols are added in alphabetical order, so that the order of a request's inputs does not show. */
+static const struct term *sorted_terms(struct dim_scope *scope, const struct expr *expr)
+{
+    struct term *terms = ARENA_ARRAY(scope->arena, struct term, expr->count);
+    for (uint32_t t = 0; t < expr->count; t++) {
+        uint32_t at = t;
+        for (; at > 0 && is_later_symbol(&terms[at - 1], &expr->terms[t]); at--)
+            terms[at] = terms[at - 1];
+        terms[at] = expr->terms[t];
+    }
+    return terms;
+}
+
 /* Term by term, with the positive ones first. */
 static struct printed print_plainly(struct dim_scope *scope, dim d)
 {
-    const struct expr *expr = d.expr;
-    const struct atom *atom = lone_atom(expr->terms);
+    const struct term *terms = sorted_terms(scope, d.expr);
+    const struct atom *atom = lone_atom(terms);
     bool alone = atom && dim_same(atom->self, d);
     struct printed sum = {0};
     for (int negative = 0; negative <= 1; negative++) {
@@ -143,9 +168,9 @@ static struct printed print_plainly(struct dim_scope *scope, dim d)
             sum = print_number(scope, d.offset);
             d.offset = 0;
         }
-        for (uint32_t t = 0; t < expr->count; t++)
-            if ((expr->terms[t].coefficient < 0) == negative)
-                sum = plus(scope, sum, negative, print_term(scope, expr->terms[t], alone));
+        for (uint32_t t = 0; t < d.expr->count; t++)
+            if ((terms[t].coefficient < 0) == negative)
+                sum = plus(scope, sum, negative, print_term(scope, terms[t], alone));
     }
     return d.offset ? plus(scope, sum, false, print_number(scope, d.offset)) : sum;
 }

@@ -163,8 +163,12 @@ bool require_at_least(struct rule *rule, dim size, int64_t least, const char *wh
 
 bool require_dtype(struct rule *rule, const struct tensor *x, dtype_set allowed)
 {
-    return x->dtype == DTYPE_UNKNOWN || dtype_in(x->dtype, allowed) ||
-           rule_fail(rule, FAULT_DTYPE, "%N is %Y, but must be %E", x, x->dtype, allowed);
+    if (x->dtype == DTYPE_UNKNOWN || dtype_in(x->dtype, allowed))
+        return true;
+    rule_record_fault(rule, FAULT_DTYPE, "%N is %Y, but must be %E", x, x->dtype, allowed);
+    /* Most often ids or a shape whose dtype was left out. */
+    return x->dtype == DTYPE_FLOAT32 && dtype_in(DTYPE_INT64, allowed) &&
+           rule_hint(rule, "give %N the dtype int64; a tensor with no dtype is float32", x);
 }
 
 bool require_same_dtype(struct rule *rule, const struct tensor *a, const struct tensor *b)
