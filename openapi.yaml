@@ -311,10 +311,9 @@ components:
       type: [integer, string, "null"]
     DType:
       type: string
-      enum: [float32, uint8, int8, uint16, int16, int32, int64, string, bool, float16, float64,
-             uint32, uint64, complex64,
-             complex128, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1,
-             float8e8m0, uint2, int2]
+      enum: [bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32, float64,
+             complex64, complex128, string, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, float8e8m0,
+             float4e2m1, int4, uint4, int2, uint2]
     OptionalDType:
       description: Null when it is not known.
       anyOf:
@@ -511,9 +510,10 @@ components:
         node: {type: string, description: "A node's name, or a block's path."}
         pointer: {type: string, description: A JSON pointer into the request.}
         code:
+          description: The last two are only in warnings.
           type: string
           enum: [dim_mismatch, rank_mismatch, dtype_mismatch, bad_size, bad_attribute, bad_arity, undefined_tensor,
-                 duplicate_tensor, cycle, unsatisfiable, unknown_op, unknown_block]
+                 duplicate_tensor, cycle, unsatisfiable, unknown_op, unknown_block, unchecked, stale_declaration]
         message: {type: string}
         origins:
           description: Where each clashing size was introduced.

@@ -1,5 +1,7 @@
 #include "server/inference.h"
 
+#include "server/shedding.h"
+
 /* What fits in a brief try. JSON takes about ten times as long to decode as ONNX, unless it is in the cache. */
 enum {
     BRIEF_BODY = 256 << 10,
@@ -67,7 +69,12 @@ bool inference_try_briefly(struct inference *inference, struct shaped_reply *rep
 
 struct shaped_reply inference_run(struct inference *inference)
 {
+    const struct upload *body = &inference->body;
+    struct shedding shedding;
+    bool sheds = body->spooled && shedding_start(&shedding, body->bytes, body->size);
     struct shaped_reply reply;
     infer(inference, &inference->request, SIZE_MAX, &reply);
+    if (sheds)
+        shedding_stop(&shedding);
     return reply;
 }

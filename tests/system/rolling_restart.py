@@ -52,7 +52,8 @@ def main() -> int:
 
     replicas = [Daemon(), Daemon()]
     with ExitStack() as stack:
-        stack.callback(lambda: [replica.process.terminate() for replica in replicas])
+        stack.callback(lambda: replicas[0].stop())
+        stack.callback(lambda: replicas[1].stop())
         folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
         nginx = stack.enter_context(start_nginx(folder, [port, *(replica.port for replica in replicas)]))
         stack.callback(nginx.terminate)
