@@ -4,7 +4,7 @@
 /* The prompt is ids `[batch, length]`, or Whisper's features `[batch, bins, frames]`. */
 static bool read_search(struct op_call *call, const struct tensor **prompt, dim *max_length)
 {
-    settle_rank(call->rule, prompt, 2);
+    *prompt = tensor_with_rank(call->arena, *prompt, 2);
     op_warn_unchecked(call, "the graphs inside it are not checked");
     return require_rank_between(call->rule, *prompt, 2, 3) && read_scalar(call, 1, max_length) &&
            require_at_least(call->rule, *max_length, 1, "max_length") && require_scalar_inputs(call, 2, 2);

@@ -33,7 +33,7 @@ static bool check_table(struct rule *rule, const struct tensor *table, const str
                         const struct tensor *words)
 {
     struct tensor rows = {0};
-    settle_rank(rule, &ids, 2);
+    ids = tensor_with_rank(rule->arena, ids, 2);
     return take_rank(rule, &table, 2) && require_same_size(rule, words, 1, table, 1) &&
            (!ids || shape_gather(rule, table, ids, 0, &rows));
 }

@@ -11,9 +11,7 @@ static bool infer_expand_dims(struct op_call *call)
         return false;
     if (op_input_ints(call, 1, &axis))
         return shape_unsqueeze(call->rule, x, axis.items, axis.count, call->outputs);
-    const struct tensor *out = call->outputs;
-    settle_rank(call->rule, &out, x->rank + 1);
-    tensor_share_shape(call->outputs, out);
+    tensor_set_unknown_shape(call->arena, call->outputs, x->rank + 1);
     return true;
 }
 

@@ -12,10 +12,9 @@ static bool read_heads(struct op_call *call, const struct tensor *x, const char 
 
 static bool read_attention(struct op_call *call, int rank, struct attention *attention)
 {
-    const struct tensor *query = call->inputs[0], *key = call->inputs[1], *value = call->inputs[2];
-    settle_rank(call->rule, &query, rank);
-    settle_rank(call->rule, &key, rank);
-    settle_rank(call->rule, &value, rank);
+    const struct tensor *query = tensor_with_rank(call->arena, call->inputs[0], rank);
+    const struct tensor *key = tensor_with_rank(call->arena, call->inputs[1], rank);
+    const struct tensor *value = tensor_with_rank(call->arena, call->inputs[2], rank);
     return read_heads(call, query, "q_num_heads", &attention->query) && require_same_rank(call->rule, query, key) &&
            require_same_rank(call->rule, query, value) && read_heads(call, key, "kv_num_heads", &attention->key) &&
            read_heads(call, value, "kv_num_heads", &attention->value) && match_heads(call->rule, attention);

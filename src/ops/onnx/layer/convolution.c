@@ -17,8 +17,8 @@ static bool read_convolution(struct op_call *call, struct convolution *conv)
             return true;
         rank = (int)spatial_rank + 2;
     }
-    settle_rank(rule, &conv->x, rank);
-    settle_rank(rule, &conv->weights, rank);
+    conv->x = tensor_with_rank(rule->arena, conv->x, rank);
+    conv->weights = tensor_with_rank(rule->arena, conv->weights, rank);
     if (!require_rank_between(rule, conv->weights, 3, MAX_RANK) || !require_image_rank(rule, conv->x, rank - 2) ||
         !read_count(call, "group", &conv->groups))
         return false;

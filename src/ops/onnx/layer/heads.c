@@ -4,7 +4,7 @@
 
 bool split_heads(struct rule *rule, const struct tensor *x, dim count, struct heads *heads)
 {
-    settle_rank(rule, &x, 3);
+    x = tensor_with_rank(rule->arena, x, 3);
     if (!require_rank_between(rule, x, 3, 4))
         return false;
     if (x->rank == 4) {

@@ -8,20 +8,9 @@ static bool has_rank(const struct tensor *x)
     return x && x->rank != RANK_UNKNOWN;
 }
 
-void settle_rank(struct rule *rule, const struct tensor **x, int rank)
-{
-    if (!*x || has_rank(*x))
-        return;
-    struct tensor *ranked = arena_copy(rule->arena, *x, sizeof **x);
-    dim *dims = tensor_new_shape(rule->arena, ranked, rank);
-    for (int axis = 0; axis < rank; axis++)
-        dims[axis] = dim_unknown();
-    *x = ranked;
-}
-
 bool take_rank(struct rule *rule, const struct tensor **x, int rank)
 {
-    settle_rank(rule, x, rank);
+    *x = tensor_with_rank(rule->arena, *x, rank);
     return !*x || require_rank(rule, *x, rank);
 }
 
@@ -42,9 +31,9 @@ bool read_sizes(struct op_call *call, size_t index, int count, const dim **sizes
     if (op_input_sizes(call, index, &list) && list.count == (size_t)count) {
         *sizes = list.items;
     } else {
-        const struct tensor *unknown = &(struct tensor){.rank = RANK_UNKNOWN};
-        settle_rank(call->rule, &unknown, count);
-        *sizes = unknown->dims;
+        struct tensor unknown = {0};
+        tensor_set_unknown_shape(call->arena, &unknown, count);
+        *sizes = unknown.dims;
     }
     for (int i = 0; i < count; i++)
         if (!require_at_least(call->rule, (*sizes)[i], 0, "a size"))

@@ -3,6 +3,7 @@
 #define SHAPED_OPS_ONNX_LAYER_LAYER_H
 
 #include "graph/op.h"
+#include "shape/rank.h"
 
 #define TYPES_NARROW_FLOAT (TYPE(FLOAT16) | TYPE(BFLOAT16) | TYPE(FLOAT32))
 #define TYPES_SHORT (TYPE(INT16) | TYPE(UINT16))
@@ -22,9 +23,7 @@ enum {
     IN_OPTIONAL = PORT_ANY_RANK | PORT_OPTIONAL,
 };
 
-/* Replaces `*x`, if its rank is unknown, with a tensor of `rank` unknown sizes. Passes NULL. */
-void settle_rank(struct rule *rule, const struct tensor **x, int rank);
-/* Requires that rank, or assumes it. Passes NULL. */
+/* Requires that rank, or gives it to an `*x` whose rank is unknown. Passes NULL. */
 bool take_rank(struct rule *rule, const struct tensor **x, int rank);
 
 /* The value of an integer input of one element, or dim_unknown(). */

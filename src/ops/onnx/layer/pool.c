@@ -10,7 +10,7 @@ static struct window_axis *read_pool(struct op_call *call, const struct tensor *
                           "kernel_shape has %z entries, but needs one for each spatial axis of %T", rank, *x);
         return NULL;
     }
-    settle_rank(call->rule, x, (int)rank + 2);
+    *x = tensor_with_rank(call->arena, *x, (int)rank + 2);
     return require_image_rank(call->rule, *x, (int)rank) ? read_window(call, (int)rank, NULL, window) : NULL;
 }
 

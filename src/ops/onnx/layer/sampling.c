@@ -6,7 +6,7 @@ bool crop_regions(struct op_call *call, int columns, dim height, dim width)
 {
     struct rule *rule = call->rule;
     const struct tensor *x = call->inputs[0], *regions = call->inputs[1];
-    settle_rank(rule, &x, 4);
+    x = tensor_with_rank(rule->arena, x, 4);
     if (!require_image_rank(rule, x, 2) || !take_rank(rule, &regions, 2) ||
         !require_size(rule, regions, 1, dim_of(columns), "(the numbers that give a region)") ||
         !require_vector_along(rule, op_input(call, 2), regions, 0))

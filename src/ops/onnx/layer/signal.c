@@ -69,7 +69,7 @@ static bool infer_stft(struct op_call *call)
     struct rule *rule = call->rule;
     const struct tensor *signal = call->inputs[0], *window = op_input(call, 2);
     struct window_axis frame = {.dilation = dim_of(1)};
-    settle_rank(rule, &signal, 3);
+    signal = tensor_with_rank(rule->arena, signal, 3);
     if (!require_rank_between(rule, signal, 2, 3) || (signal->rank == 3 && !require_components(rule, signal)) ||
         !read_scalar(call, 1, &frame.stride) || !take_rank(rule, &window, 1) || !read_scalar(call, 3, &frame.kernel))
         return false;
