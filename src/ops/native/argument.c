@@ -1,7 +1,6 @@
 #include "ops/native/argument.h"
 
 #include "shape/reduce.h"
-#include "shape/reshape.h"
 
 void argument_list(struct argument *argument, struct dim_list list)
 {
@@ -147,99 +146,4 @@ bool read_axis_set(struct op_call *call, const struct argument *axes, const stru
     if (axes->items)
         set->count = (int)axes->count;
     return true;
-}
-
-struct nested_reader {
-    struct op_call *call;
-    dim shape[MAX_RANK];
-    int rank;
-    LIST(dim) items;
-};
-
-static bool read_level(struct nested_reader *reader, const struct attr_value *value, int depth)
-{
-    struct op_call *call = reader->call;
-    if (depth == reader->rank)
-        return value_to_dim(call->scope, value, LIST_PUSH(call->arena, reader->items));
-    if (value->kind != VALUE_LIST || !dim_is(reader->shape[depth], (int64_t)value->list.count))
-        return false;
-    for (size_t i = 0; i < value->list.count; i++)
-        if (!read_level(reader, &value->list.items[i], depth + 1))
-            return false;
-    return true;
-}
-
-bool read_nested(struct op_call *call, const char *name, struct tensor *tensor, struct dim_list *items)
-{
-    const struct attr_value *value = attr_find(&call->attrs, name);
-    struct nested_reader reader = {.call = call};
-    for (const struct attr_value *first = value; first && first->kind == VALUE_LIST && reader.rank < MAX_RANK;
-         first = first->list.count ? first->list.items : NULL)
-        reader.shape[reader.rank++] = dim_of((int64_t)first->list.count);
-    if (!read_level(&reader, value, 0))
-        return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must hold integers, in lists of equal length", name);
-    *items = (struct dim_list){reader.items.items, reader.items.count, true};
-    *tensor = (struct tensor){.name = text_of(name), .slot = SLOT_NONE, .dtype = DTYPE_INT64};
-    tensor_set_shape(call->arena, tensor, reader.shape, reader.rank);
-    return true;
-}
-
-bool read_number(struct op_call *call, const char *name, int64_t fallback, struct tensor *scalar)
-{
-    const struct attr_value *value = attr_find(&call->attrs, name);
-    *scalar = (struct tensor){.name = text_of(name), .slot = SLOT_NONE, .dtype = DTYPE_INT64};
-    dim whole = dim_of(fallback);
-    struct real real = {0};
-    if (value && !value_to_int(value, &whole.offset)) {
-        if (value_to_real(value, &real.number)) {
-            scalar->dtype = DTYPE_FLOAT64;
-            scalar->contents = CONTENTS_REALS;
-            scalar->reals = arena_copy(call->arena, &real, sizeof real);
-            scalar->value_count = 1;
-            return true;
-        }
-        if (!value_to_dim(call->scope, value, &whole))
-            return rule_fail(call->rule, FAULT_ATTRIBUTE, "%s must be a number or a dimension expression", name);
-    }
-    tensor_set_scalar(call->arena, scalar, whole);
-    return true;
-}
-
-void set_unknown_shape(struct op_call *call, struct tensor *out, int64_t rank)
-{
-    dim *dims = tensor_new_shape(call->arena, out, rank);
-    for (int i = 0; i < out->rank; i++)
-        dims[i] = dim_unknown();
-}
-
-const struct tensor *assume_rank(struct op_call *call, const struct tensor *x, int64_t rank)
-{
-    if (x->rank != RANK_UNKNOWN)
-        return x;
-    struct tensor *copy = arena_copy(call->arena, x, sizeof *x);
-    set_unknown_shape(call, copy, rank);
-    return copy;
-}
-
-const struct tensor *empty_as_vector(struct op_call *call, const struct tensor *x)
-{
-    if (!x->empty)
-        return x;
-    struct tensor *copy = arena_copy(call->arena, x, sizeof *x);
-    copy->empty = false;
-    copy->contents = CONTENTS_NONE;
-    tensor_set_shape(call->arena, copy, DIMS(dim_of(0)));
-    if (dtype_in(x->dtype, TYPES_WHOLE))
-        tensor_new_ints(call->arena, copy, 0);
-    return copy;
-}
-
-const struct tensor *as_vector(struct op_call *call, const struct tensor *x)
-{
-    x = assume_rank(call, empty_as_vector(call, x), 1);
-    if (x->rank == 1)
-        return x;
-    struct tensor *flat = arena_copy(call->arena, x, sizeof *x);
-    shape_merge_axes(call->rule, x, 0, x->rank, flat);
-    return flat;
 }

@@ -2,11 +2,13 @@
 #ifndef SHAPED_OPS_NATIVE_ARGUMENT_H
 #define SHAPED_OPS_NATIVE_ARGUMENT_H
 
+#include "ops/native/literal.h"
 #include "ops/native/promote.h"
+#include "ops/native/view.h"
 
 /* A row's entries for one. The default of an argument that must be given one way or the other is FROM_INPUT. */
 // clang-format off
-#define ARGUMENT(name) {name, TYPES_WHOLE, PORT_OPTIONAL | PORT_ANY_RANK | PORT_EMPTY}
+#define ARGUMENT(name) {name, TYPES_INTEGRAL, PORT_OPTIONAL | PORT_ANY_RANK | PORT_EMPTY}
 #define AXES_ATTR(fallback) {"axes", ATTR_INTS, fallback, .alias = "axis"}
 // clang-format on
 #define FROM_INPUT "the input"
@@ -46,19 +48,5 @@ struct axis_set {
 };
 bool read_axis_set(struct op_call *call, const struct argument *axes, const struct tensor *x, int rank,
                    struct axis_set *set);
-
-/* The attribute `name`, which may be a nested list of integers, as a tensor whose elements are all in `items`. */
-bool read_nested(struct op_call *call, const char *name, struct tensor *tensor, struct dim_list *items);
-/* The attribute `name`, a number or a dimension expression, as a scalar. One that is not given is `fallback`. */
-bool read_number(struct op_call *call, const char *name, int64_t fallback, struct tensor *scalar);
-
-/* Gives `out` that many axes of unknown sizes. */
-void set_unknown_shape(struct op_call *call, struct tensor *out, int64_t rank);
-/* x, or if its rank is unknown, a copy that has `rank` axes of unknown sizes. */
-const struct tensor *assume_rank(struct op_call *call, const struct tensor *x, int64_t rank);
-/* x, or if it is the rank-0 empty array, a copy of shape [0]. */
-const struct tensor *empty_as_vector(struct op_call *call, const struct tensor *x);
-/* All of its elements along one axis. */
-const struct tensor *as_vector(struct op_call *call, const struct tensor *x);
 
 #endif

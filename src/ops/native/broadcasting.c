@@ -126,7 +126,7 @@ static bool infer_gradient(struct op_call *call)
 }
 
 enum { OPERAND = PORT_ANY_RANK | PORT_EMPTY };
-#define TYPES_BITS (TYPES_WHOLE | TYPE(BOOL))
+#define TYPES_BITS (TYPES_INTEGRAL | TYPE(BOOL))
 
 static const struct input_def any_operands[] = {{"x", 0, OPERAND}, {"y", 0, OPERAND}, {0}};
 static const struct input_def numeric_operands[] = {{"x", TYPES_NUMERIC, OPERAND}, {"y", TYPES_NUMERIC, OPERAND}, {0}};

@@ -13,7 +13,7 @@ static bool infer_fill(struct op_call *call)
     if (!shape.items)
         return true;
     tensor_set_shape(call->arena, out, shape.items, (int64_t)shape.count);
-    if (dtype_in(out->dtype, TYPES_WHOLE))
+    if (dtype_in(out->dtype, TYPES_INTEGRAL))
         contents_broadcast(call->rule, converted(call, &value, out->dtype), out);
     return true;
 }

@@ -40,8 +40,9 @@ static bool answer_verdicts(struct op_call *call, struct verdicts verdicts)
 static struct verdicts equal_axes(struct dim_scope *scope, const struct tensor *big, const struct tensor *small)
 {
     struct verdicts equal = {0};
-    for (int back = -small->rank; back < 0; back++)
-        note(&equal, big->rank + back, dim_equal(scope, tensor_dim(big, back), tensor_dim(small, back)));
+    for (int axis = 0, own = small->rank - big->rank; axis < big->rank; axis++, own++)
+        if (own >= 0)
+            note(&equal, axis, dim_equal(scope, big->dims[axis], small->dims[own]));
     return equal;
 }
 
@@ -90,9 +91,10 @@ static bool infer_backward_axes(struct op_call *call)
     const struct tensor *operand = call->inputs[0], *result = call->inputs[1];
     if (!require_broadcasts_to(call->rule, operand, result))
         return false;
-    struct verdicts equal = equal_axes(call->scope, result, operand);
-    return answer_verdicts(call,
-                           (struct verdicts){all_axes(result->rank) & ~(equal.sure | equal.doubtful), equal.doubtful});
+    struct verdicts summed = {all_axes(result->rank)}, equal = equal_axes(call->scope, result, operand);
+    summed.sure &= ~(equal.sure | equal.doubtful);
+    summed.doubtful = equal.doubtful;
+    return answer_verdicts(call, summed);
 }
 
 /* Each size of `small` takes the first equal one of `big` after the last one taken. */
@@ -196,15 +198,15 @@ static bool require_same_sizes(struct op_call *call, const struct tensor *a, con
 static bool infer_permutation(struct op_call *call)
 {
     const struct tensor *a = call->inputs[0], *b = call->inputs[1];
+    uint64_t left = all_axes(a->rank);
     if (!require_same_rank(call->rule, a, b) || !require_same_sizes(call, a, b))
         return false;
     struct verdicts equal = equal_axes(call->scope, a, b);
-    if (equal.sure == all_axes(a->rank))
+    if (equal.sure == left)
         return answer_axes(call, 0);
-    if ((equal.sure | equal.doubtful) == all_axes(a->rank))
+    if ((equal.sure | equal.doubtful) == left)
         return answer_length(call, 0, a->rank);
     dim axes[MAX_RANK];
-    uint64_t left = all_axes(a->rank);
     for (int to = 0; to < b->rank; to++) {
         enum truth match = NO;
         int from = -1;
@@ -224,7 +226,7 @@ static const struct op_def ops[] = {
     {"are_broadcastable", .summary = "Whether a and b broadcast, as a bool scalar", .inputs = a_and_b,
      SCALAR_QUERY(DTYPE_BOOL, infer_are_broadcastable)},
     {"broadcast_dynamic_shape", .summary = "The shapes that the integer vectors hold, broadcast together",
-     INPUTS({"shape", TYPES_WHOLE, PORT_VARIADIC | PORT_ANY_RANK}), .prepare = prepare_dynamic_shape,
+     INPUTS({"shape", TYPES_INTEGRAL, PORT_VARIADIC | PORT_ANY_RANK}), .prepare = prepare_dynamic_shape,
      .infer = infer_dynamic_shape},
     {"broadcast_backward_axes",
      .summary = "The axes of result that a gradient sums over: those that operand lacks, or is stretched along",

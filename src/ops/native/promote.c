@@ -8,7 +8,7 @@ static enum category category_of(enum dtype dtype)
 {
     if (dtype == DTYPE_BOOL)
         return CATEGORY_BOOL;
-    if (dtype_in(dtype, TYPES_WHOLE))
+    if (dtype_in(dtype, TYPES_INTEGRAL))
         return CATEGORY_INTEGER;
     return dtype_in(dtype, TYPES_COMPLEX) ? CATEGORY_COMPLEX : CATEGORY_FLOAT;
 }
@@ -50,7 +50,7 @@ enum dtype dtype_promote(enum dtype a, enum dtype b)
 
 enum dtype dtype_floating(enum dtype dtype)
 {
-    return dtype_in(dtype, TYPES_WHOLE | TYPE(BOOL)) ? DTYPE_FLOAT32 : dtype;
+    return dtype_in(dtype, TYPES_INTEGRAL | TYPE(BOOL)) ? DTYPE_FLOAT32 : dtype;
 }
 
 bool promote_inputs(struct op_call *call, size_t first, enum dtype *dtype)
@@ -85,7 +85,7 @@ bool apply_dtype_attribute(struct op_call *call, dtype_set allowed)
     enum dtype dtype = attr_dtype(&call->attrs, "dtype");
     if (!dtype_in(dtype, allowed))
         return rule_fail(call->rule, FAULT_ATTRIBUTE, "the attribute dtype is %Y, but must be %s", dtype,
-                         allowed == TYPES_WHOLE ? "an integer type" : "a numeric type");
+                         allowed == TYPES_INTEGRAL ? "an integer type" : "a numeric type");
     for (size_t i = 0; i == 0 || i < call->output_count; i++)
         call->outputs[i].dtype = dtype;
     return true;
@@ -109,7 +109,7 @@ bool prepare_any_dtype(struct op_call *call)
 
 bool prepare_integer_dtype(struct op_call *call)
 {
-    return apply_dtype_attribute(call, TYPES_WHOLE);
+    return apply_dtype_attribute(call, TYPES_INTEGRAL);
 }
 
 const struct tensor *converted(struct op_call *call, const struct tensor *x, enum dtype dtype)

@@ -6,7 +6,7 @@
 
 /* What may be computed on. */
 #define TYPES_NUMERIC (TYPES_ANY & ~TYPE(STRING))
-#define TYPES_WHOLE (TYPES_INTEGER | TYPES_TINY_INTEGER)
+#define TYPES_INTEGRAL (TYPES_INTEGER | TYPES_TINY_INTEGER)
 
 /* torch.promote_types. A string goes only with a string: anything else gives DTYPE_UNKNOWN. */
 enum dtype dtype_promote(enum dtype a, enum dtype b);

@@ -176,7 +176,7 @@ static const struct op_def ops[] = {
     {POSITION("argmin", "least")},
     {"evaluate_reduction_shape",
      .summary = "The shape that reduce_sum makes of the one that shape holds; old_format pads it with 1s to two axes",
-     INPUTS({"shape", TYPES_WHOLE, PORT_ANY_RANK}, ARGUMENT("axes")),
+     INPUTS({"shape", TYPES_INTEGRAL, PORT_ANY_RANK}, ARGUMENT("axes")),
      ATTRS(REDUCTION_ATTRS, {"old_format", ATTR_BOOL, "false"}), VECTOR_QUERY(infer_reduction_shape)},
     {0},
 };
