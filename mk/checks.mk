@@ -4,6 +4,7 @@
 # make test-install            installs from a clone, deletes it, and uses what was installed
 # make soak, make restarts     load tests on loopback; ARGS goes to the script
 # make bench                   times the daemon beside its peers; ARGS goes to the script
+# make zoo                     compares exported models with ONNX Runtime; it and bench need PYTHON= one that has it
 # make fuzz                    see tests/fuzz/fuzz.mk
 tracked = $(shell git ls-files --cached --others --exclude-standard $(1))
 C_FILES = $(call tracked,'*.c' '*.h')
@@ -49,9 +50,15 @@ soak: $(BUILD)/shaped
 restarts: $(BUILD)/shaped
 	$(PYTHON) tests/system/rolling_restart.py $(ARGS)
 
-bench: $(BUILD)/shaped
-	$(PYTHON) bench/run.py $(ARGS)
+$(BUILD)/echo: $(BUILD)/bench/echo.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $< -lmicrohttpd -o $@
+
+bench: $(BUILD)/shaped $(BUILD)/echo
+	PYTHONPATH=tests/system:tools/zoo $(PYTHON) bench/run.py $(ARGS)
+
+zoo: $(BUILD)/shaped
+	$(PYTHON) tools/zoo/compare.py $(BUILD)/zoo $(ARGS)
 
 -include tests/fuzz/fuzz.mk
 
-.PHONY: lint lint-c lint-scripts format docs docs-check conformance test-install soak restarts bench
+.PHONY: lint lint-c lint-scripts format docs docs-check conformance test-install soak restarts bench zoo
