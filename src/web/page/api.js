@@ -6,9 +6,9 @@
  *   bytes?: Size | null, trainable?: boolean}} Tensor
  * @typedef {"ok" | "error" | "skipped"} Status
  * @typedef {{status: Status, outputs?: Tensor[], caused_by?: string, flops?: Size | null}} Step
- * @typedef {Step & {name: string, op: string, inputs?: string[]}} GraphNode
+ * @typedef {Step & {name: string, op: string, inputs?: string[], captures?: string[]}} GraphNode
  * @typedef {Step & {path: string, type: string, inputs?: Tensor[], parameters?: Tensor[]}} Block
- * @typedef {{node?: string, pointer?: string, code: string, message: string, hint?: string, origins?: string[],
+ * @typedef {{node: string, pointer?: string, code: string, message: string, hint?: string, origins?: string[],
  *   trails?: string[][]}} Finding
  * @typedef {{min?: Size, max?: Size, multiple_of?: Size}} SymbolRange
  * @typedef {{ok: boolean, nodes?: GraphNode[], blocks?: Block[], inputs?: Tensor[], outputs?: Tensor[],

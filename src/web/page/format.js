@@ -2,9 +2,9 @@
 
 /** @typedef {import("./api.js").Size} Size @typedef {import("./api.js").Tensor} Tensor */
 
-/** @param {Tensor | undefined} tensor @returns {string} */
+/** Empty when nothing is known, as after an error. @param {Tensor | undefined} tensor @returns {string} */
 export function shapeText(tensor) {
-  if (!tensor) return "";
+  if (!tensor || !(tensor.shape || tensor.dtype || tensor.kind)) return "";
   if (tensor.items) return `sequence(${tensor.items.map(shapeText).join(", ")})`;
   if (tensor.item) return `${tensor.kind}(${shapeText(tensor.item)})`;
   const shape = tensor.shape ? `[${tensor.shape.join(", ")}]` : "unknown rank";
@@ -41,12 +41,14 @@ export const flopsText = (size) => scaled(size, 1000, ["", "k", "M", "G", "T", "
  */
 export function rangeText({ min = 1, max, multiple_of: step = 1 }) {
   if (min === max) return `only ${min}`;
-  const bounds = max !== undefined ? `from ${min} to ${max}` : min === 1 ? "" : `from ${min} up`;
+  const bounds = max !== undefined ? `from ${min} to ${max}` : min === step ? "" : `from ${min} up`;
   return step === 1 ? bounds : `multiples of ${step} ${bounds}`.trim();
 }
 
-/** Exported names differ at their ends, so the middle gives way. @param {string} text @param {number} length */
-export function shorten(text, length) {
-  const head = Math.floor(length / 3);
+/**
+ * Exported names differ at their ends, so the end is kept.
+ * @param {string} text @param {number} length @param {number} [head] How much of the start to keep too.
+ */
+export function shorten(text, length, head = 0) {
   return text.length <= length ? text : `${text.slice(0, head)}…${text.slice(head + 1 - length)}`;
 }

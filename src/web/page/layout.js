@@ -3,8 +3,9 @@
 /**
  * @typedef {{width: number, height: number}} Extent
  * @typedef {{x: number, y: number}} Point
- * @typedef {{boxes: Extent[], links: (Extent & {from: number, to: number})[]}} Plan A link's extent is its label's.
- * @typedef {Extent & {boxes: (Extent & Point)[], links: (Extent & Point & {points: Point[]})[]}} Layout
+ * @typedef {Extent & {from: number, to: number}} Link Its extent is its label's.
+ * @typedef {{boxes: Extent[], links: Link[]}} Plan
+ * @typedef {Extent & {boxes: (Extent & Point)[], links: (Link & Point & {points: Point[]})[]}} Layout
  */
 
 /** @type {Worker | undefined} */

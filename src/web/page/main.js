@@ -93,7 +93,7 @@ function select(item, byUser = true) {
 function onAnswer({ source, free, result }) {
   network = source.route === "block" ? networkOfBlocks(result, source.tree) : networkOfGraph(result);
   for (const error of result.errors) {
-    const item = network.named.get(error.node ?? "");
+    const item = network.named.get(error.node);
     if (item?.status === "error") item.error = error;
   }
   editor.markErrors(result.errors.slice(0, MOST_PROBLEMS));

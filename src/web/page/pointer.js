@@ -2,15 +2,25 @@
 
 const TOKEN = /"(?:[^"\\]|\\.)*"|[[\]{}:,]|[^\s[\]{}:,"]+/g;
 
+/** @param {string} text */
+function isJson(text) {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /**
  * The offsets of each value that a pointer names; an object's member includes its key.
- * @param {string} text Valid JSON.
+ * @param {string} text In broken JSON, nothing is found.
  * @param {string[]} pointers
  */
 export function locate(text, pointers) {
   /** @type {Map<string, {start: number, end: number}>} */
   const found = new Map();
-  const wanted = new Set(pointers);
+  const wanted = new Set(pointers.length > 0 && isJson(text) ? pointers : []);
   /** @type {{pointer: string, start: number, isList: boolean, count: number}[]} */
   const open = [];
   /** @type {{step: string, start: number} | undefined} */

@@ -37,7 +37,9 @@ export class Session {
     this.listener.onBusy();
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
-      this.#answer(signal).then(this.listener.onAnswer, (error) => signal.aborted || this.listener.onFailure(error));
+      this.#answer(signal)
+        .then(this.listener.onAnswer)
+        .catch((error) => signal.aborted || this.listener.onFailure(error));
     }, TYPING_PAUSE_MS);
   }
 

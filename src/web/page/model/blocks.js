@@ -104,7 +104,7 @@ export function networkOfBlocks({ blocks = [], inputs = blocks[0]?.inputs ?? [] 
   const network = new Network();
   const sources = inputs.flatMap((tensor, index) => {
     const name = tensor.name || (inputs.length > 1 ? `input${index}` : "input");
-    return portsOf(network.add({ kind: "input", name, outputs: [tensor], pointer: `/inputs/${index}` }));
+    return portsOf(network.add({ kind: "input", name, outputs: [tensor], pointer: "/inputs" }));
   });
   const root = addTree(network, blocks, tree);
   const results = root ? wire(network, root, sources) : [];

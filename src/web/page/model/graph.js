@@ -19,7 +19,7 @@ export function networkOfGraph({ inputs = [], constants = [], nodes = [], output
   for (const tensor of constants) define(network.add({ kind: "constant", name: tensor.name ?? "", outputs: [tensor] }));
 
   nodes.forEach((node, index) => {
-    for (const name of node.inputs?.filter(Boolean) ?? []) {
+    for (const name of [...(node.inputs ?? []), ...(node.captures ?? [])].filter(Boolean)) {
       const port = ports.get(name);
       steps[index].inputs.push(port?.tensor ?? { name });
       if (port) network.connect(port, steps[index]);

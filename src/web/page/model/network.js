@@ -56,8 +56,9 @@ export class Network {
    * @param {Finding | undefined} finding
    */
   trails(finding) {
-    const trails = finding?.trails ?? finding?.origins?.map((origin) => [origin]) ?? [];
-    return trails.map((names) => [...new Set(names.flatMap((name) => this.named.get(name) ?? []))]);
+    if (!finding) return [];
+    const { node, origins = [], trails = origins.map((origin) => [origin]) } = finding;
+    return trails.map((names) => [...new Set([node, ...names].flatMap((name) => this.named.get(name) ?? []))]);
   }
 }
 

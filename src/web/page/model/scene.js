@@ -8,7 +8,7 @@
 
 const WHOLE_WITH_CONSTANTS = 24;
 const WHOLE = 200;
-const NEIGHBOURHOOD = 60;
+const NEIGHBOURHOOD = 40;
 /** So that a tensor which every layer reads does not fill the drawing. */
 const FAN = 6;
 const MOST_EDGES = 400;
@@ -16,8 +16,11 @@ const MOST_EDGES = 400;
 /** @param {Item} item */
 const isConstant = (item) => item.kind === "constant" || (item.op === "Constant" && item.status === "ok");
 
-/** @param {Item} item */
-const neighbours = (item) => [...item.incoming.map((edge) => edge.from), ...item.outgoing.map((edge) => edge.to)];
+/** @param {Item} item @param {boolean} isSelected */
+function neighbours({ incoming, outgoing }, isSelected) {
+  const readers = isSelected || outgoing.length <= FAN ? outgoing.map((edge) => edge.to) : [];
+  return [...incoming.map((edge) => edge.from), ...readers];
+}
 
 /** What stands for an item in the drawing: itself, or a container's blocks. @param {Item} item @returns {Item[]} */
 export const drawnParts = (item) => (item.drawn ? [item] : item.children.flatMap(drawnParts));
@@ -42,8 +45,8 @@ export function chooseScene(network, focus) {
     // A Set's iterator also visits what is added on the way: breadth first.
     for (const item of chosen) {
       if (chosen.size >= NEIGHBOURHOOD) break;
-      const next = neighbours(item).filter((other) => eligible.has(other) && !chosen.has(other));
-      for (const other of next.slice(0, FAN)) chosen.add(other);
+      const next = neighbours(item, item === focus[0]).filter((other) => eligible.has(other) && !chosen.has(other));
+      for (const other of next.slice(0, 2 * FAN)) chosen.add(other);
     }
   }
 

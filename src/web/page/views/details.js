@@ -17,7 +17,7 @@ function tensorList(title, tensors, nameView) {
       "li",
       {},
       name && html("div", { class: "name" }, nameView(name)),
-      (dtype || tensor?.kind) && html("code", {}, shapeText(tensor)),
+      html("code", {}, shapeText(tensor)),
       html("span", { class: "note" }, facts.filter(Boolean).join(" · ")),
     );
   });

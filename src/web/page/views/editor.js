@@ -24,6 +24,12 @@ export class Editor {
   /** @param {(text: string) => void} onEdit */
   constructor(onEdit) {
     this.#view.on("changes", (view, [{ origin }]) => origin !== "setValue" && onEdit(view.getValue()));
+    // A wrapped line goes on under its own start.
+    this.#view.on("renderLine", (_, { text }, element) => {
+      const indent = Math.min(text.search(/[^ ]|$/), 16) + 1;
+      element.style.textIndent = `-${indent}ch`;
+      element.style.paddingLeft = `calc(4px + ${indent}ch)`;
+    });
     new ResizeObserver(() => this.#view.refresh()).observe(byId("editor"));
   }
 
@@ -82,8 +88,8 @@ export class Editor {
       const span = spans.get(pointer);
       if (!span) return [];
       const [from, to] = [view.posFromIndex(span.start), view.posFromIndex(span.end)];
-      // Of a container, the first line is enough.
-      return [{ from, to: to.line - from.line > 3 ? { line: from.line, ch: view.getLine(from.line).length } : to }];
+      // Of a long value, such as a container, the first line is enough.
+      return [{ from, to: to.line - from.line > 12 ? { line: from.line, ch: view.getLine(from.line).length } : to }];
     });
   }
 }

@@ -9,6 +9,7 @@ import { labelOf } from "../model/network.js";
  * @typedef {import("../model/network.js").Edge} Edge
  * @typedef {import("../layout.js").Point} Point
  * @typedef {import("../layout.js").Extent} Extent
+ * @typedef {import("../layout.js").Layout} Layout
  * @typedef {Extent & {root: SVGSVGElement, boxes: Map<Item, SVGElement>, links: Map<Edge, SVGElement>}} Picture
  */
 
@@ -25,16 +26,27 @@ function linesOf(item) {
 }
 
 /** @param {Edge} edge */
-const captionOf = (edge) =>
-  edge.tensor?.shape === undefined && !edge.tensor?.kind ? "" : shorten(shapeText(edge.tensor), 56);
+const captionOf = (edge) => shorten(shapeText(edge.tensor), 56, 24);
 
-/** Rounds the corners of a line through the points. @param {Point[]} points */
-function curve(points) {
-  const bends = points.slice(1, -1).map(({ x, y }, index) => {
-    const next = points[index + 2];
-    return `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
+/**
+ * Where a link meets a box: on its top or bottom side, so that the link never runs behind the box's neighbours.
+ * @param {Extent & Point} box @param {Point} towards
+ */
+function anchor(box, towards) {
+  const reach = box.width / 2 - 16;
+  const shift = Math.max(-reach, Math.min(reach, (towards.x - box.x) / 2));
+  return { x: box.x + shift, y: box.y + (Math.sign(towards.y - box.y) * box.height) / 2 };
+}
+
+/** A line that passes each of the link's bends vertically. @param {Layout} layout @param {Layout["links"][number]} link */
+function curve({ boxes }, { from, to, points }) {
+  const bends = points.slice(1, -1);
+  const route = [anchor(boxes[from], bends[0]), ...bends, anchor(boxes[to], bends[bends.length - 1])];
+  const pieces = route.slice(1).map(({ x, y }, index) => {
+    const middle = (route[index].y + y) / 2;
+    return `C${route[index].x},${middle} ${x},${middle} ${x},${y}`;
   });
-  return `M${points[0].x},${points[0].y} ${bends.join(" ")} L${points.at(-1)?.x},${points.at(-1)?.y}`;
+  return `M${route[0].x},${route[0].y} ${pieces.join(" ")}`;
 }
 
 /** @param {Extent} extent @param {number} rx */
@@ -59,13 +71,13 @@ function drawBox(item, box, isCut) {
   );
 }
 
-/** @param {Edge} edge @param {import("../layout.js").Layout["links"][number]} link */
-function drawLink(edge, link) {
+/** @param {Edge} edge @param {Layout} layout @param {Layout["links"][number]} link */
+function drawLink(edge, layout, link) {
   const caption = captionOf(edge);
   return svg(
     "g",
     { class: caption ? "edge" : "edge unknown" },
-    svg("path", { d: curve(link.points), "marker-end": "url(#arrow)" }),
+    svg("path", { d: curve(layout, link), "marker-end": "url(#arrow)" }),
     caption &&
       svg(
         "g",
@@ -96,7 +108,7 @@ export async function drawScene({ items, edges: allEdges, cut }) {
   });
 
   const boxes = new Map(items.map((item, index) => [item, drawBox(item, layout.boxes[index], cut.has(item))]));
-  const links = new Map(edges.map((edge, index) => [edge, drawLink(edge, layout.links[index])]));
+  const links = new Map(edges.map((edge, index) => [edge, drawLink(edge, layout, layout.links[index])]));
   const arrow = svg(
     "marker",
     { id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 8, refX: 6, refY: 4, orient: "auto" },

@@ -47,7 +47,7 @@ function trailView(trail, actions) {
 export function showFindings({ errors, warnings = [] }, network, actions) {
   const findings = [...errors, ...warnings];
   const entries = findings.slice(0, MOST_PROBLEMS).map((finding, index) => {
-    const item = network.named.get(finding.node ?? "");
+    const item = network.named.get(finding.node);
     const trails = network.trails(finding).filter((trail) => trail.some((step) => step !== item));
     return html(
       "li",

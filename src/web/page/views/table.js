@@ -82,7 +82,9 @@ export class Table {
     const top = this.#selectedRow() * ROW_HEIGHT;
     // The heading takes one row of the view.
     const least = top + 2 * ROW_HEIGHT - this.#frame.clientHeight;
-    if (top >= 0) this.#frame.scrollTop = Math.min(Math.max(this.#frame.scrollTop, least), top);
+    const nearest = Math.min(Math.max(this.#frame.scrollTop, least), top);
+    const isFar = Math.abs(nearest - this.#frame.scrollTop) > ROW_HEIGHT;
+    if (top >= 0) this.#frame.scrollTop = isFar ? ROW_HEIGHT * Math.round((least + top) / 2 / ROW_HEIGHT) : nearest;
     this.#draw();
   }
 
