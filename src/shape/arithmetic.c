@@ -11,11 +11,18 @@ static bool lists_numbers(const struct tensor *x)
     return x->contents == CONTENTS_INTS || x->contents == CONTENTS_REALS;
 }
 
+static bool holds_exactly(struct rule *rule, dim x, enum dtype dtype)
+{
+    dim held;
+    if (dtype_in(dtype, TYPES_FLOAT))
+        return dtype_bits(dtype) >= 32 && real_is_whole(rule, real_from_size(rule, x, DTYPE_FLOAT64), &held);
+    return dim_same(x, integer_in_dtype(rule->scope, x, dtype));
+}
+
 /* Keeps extremes that the result's dtype holds as they are. */
 static void set_extent(struct rule *rule, struct extent extent, struct tensor *out)
 {
-    if (dim_same(extent.least, integer_in_dtype(rule->scope, extent.least, out->dtype)) &&
-        dim_same(extent.greatest, integer_in_dtype(rule->scope, extent.greatest, out->dtype)))
+    if (holds_exactly(rule, extent.least, out->dtype) && holds_exactly(rule, extent.greatest, out->dtype))
         contents_set_extent(rule, extent, out);
 }
 
@@ -41,7 +48,8 @@ static void binary_extent(struct rule *rule, enum arithmetic op, const struct te
 {
     struct dim_scope *scope = rule->scope;
     struct extent x, y;
-    if (!dtype_in(out->dtype, TYPES_INTEGER) || !contents_extent(scope, a, &x) || !contents_extent(scope, b, &y))
+    bool stays_whole = op == ARITH_DIV ? dtype_in(out->dtype, TYPES_INTEGER) : dtype_in(out->dtype, TYPES_NUMBER);
+    if (!stays_whole || !contents_extent(rule, a, &x) || !contents_extent(rule, b, &y))
         return;
     const struct tensor *varying = a;
     if ((op == ARITH_MUL || op == ARITH_ADD) && !is_uniform(y)) {
@@ -141,7 +149,9 @@ void contents_unary(struct rule *rule, enum arithmetic op, const struct tensor *
     int count = (int)x->value_count;
     struct dim_flags flags = dim_save_flags(rule->scope);
     if (x->contents == CONTENTS_EXTENT && op == ARITH_NEG) {
-        set_extent(rule, (struct extent){dim_neg(scope, x->extent->greatest), dim_neg(scope, x->extent->least)}, out);
+        struct extent own = *x->extent;
+        int64_t step = own.step == INT64_MIN ? 0 : -own.step;
+        set_extent(rule, (struct extent){dim_neg(scope, own.greatest), dim_neg(scope, own.least), step}, out);
     } else if (lists_numbers(x) && dtype_in(out->dtype, TYPES_FLOAT)) {
         struct real *reals = contents_new_reals(rule, count, out);
         for (int i = 0; i < count; i++)
@@ -174,7 +184,7 @@ void contents_cast(struct rule *rule, const struct tensor *x, struct tensor *out
     struct dim_flags flags = dim_save_flags(rule->scope);
     if (x->dtype == out->dtype || (out->dtype == DTYPE_INT64 && x->contents == CONTENTS_INTS)) {
         tensor_share_contents(out, x);
-    } else if (x->contents == CONTENTS_EXTENT && dtype_in(out->dtype, TYPES_WHOLE)) {
+    } else if (x->contents == CONTENTS_EXTENT) {
         set_extent(rule, *x->extent, out);
     } else if (lists_numbers(x) && dtype_in(out->dtype, TYPES_FLOAT)) {
         struct real *reals = contents_new_reals(rule, count, out);
@@ -291,7 +301,8 @@ void contents_reduce(struct rule *rule, enum arithmetic op, const struct tensor 
     struct dim_flags flags = dim_save_flags(rule->scope);
     if (lists_numbers(x)) {
         reduce_listed(rule, op, x, mask, count, out);
-    } else if (x->contents == CONTENTS_EXTENT && count == 1 && (op == ARITH_MIN || op == ARITH_MAX) &&
+    } else if (x->contents == CONTENTS_EXTENT && count == 1 && dtype_in(out->dtype, TYPES_WHOLE) &&
+               (op == ARITH_MIN || op == ARITH_MAX) &&
                dim_less(rule->scope, dim_of(0), tensor_element_count(rule->scope, x)) == YES) {
         *tensor_new_ints(rule->arena, out, 1) = op == ARITH_MIN ? x->extent->least : x->extent->greatest;
     }

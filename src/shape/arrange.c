@@ -128,7 +128,7 @@ bool shape_split(struct rule *rule, const struct tensor *x, int64_t axis, const 
         contents_strides(x, strides);
     int64_t start = 0;
     for (size_t i = 0; i < count; i++) {
-        dim size = dim_is_unknown(sizes[i]) ? rest : sizes[i];
+        dim size = dim_current(rule->scope, dim_is_unknown(sizes[i]) ? rest : sizes[i]);
         shape_replace_axis(rule, x, index, size, &outs[i]);
         listed = listed && dim_is_number(size) && size.offset <= x->dims[index].offset - start;
         if (listed) {

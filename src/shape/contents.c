@@ -147,7 +147,7 @@ static void join_extents(struct rule *rule, const struct tensor *const *parts, s
 {
     struct extent all, own;
     for (size_t i = 0; i < count; i++) {
-        if (!contents_extent(rule->scope, parts[i], &own) ||
+        if (!contents_extent(rule, parts[i], &own) ||
             dim_less(rule->scope, dim_of(0), tensor_element_count(rule->scope, parts[i])) != YES)
             return;
         all = (struct extent){i ? dim_min(rule->scope, all.least, own.least) : own.least,
@@ -206,33 +206,44 @@ void contents_progression(struct rule *rule, dim start, dim delta, struct tensor
             rule, falls == YES ? (struct extent){last, start, step} : (struct extent){start, last, step}, out);
 }
 
-/* What each listed integer adds to the one before, or 0 if that varies. */
-static int64_t common_step(const struct tensor *x)
+/* What each integer adds to the one before, or 0 if that varies. */
+static int64_t common_step(const dim *ints, uint32_t count)
 {
     int64_t step = 0, own;
-    for (uint32_t i = 1; i < x->value_count; i++) {
-        if (x->ints[i].expr != x->ints[0].expr ||
-            __builtin_sub_overflow(x->ints[i].offset, x->ints[i - 1].offset, &own) || (i > 1 && own != step))
+    for (uint32_t i = 1; i < count; i++) {
+        if (ints[i].expr != ints[0].expr || __builtin_sub_overflow(ints[i].offset, ints[i - 1].offset, &own) ||
+            (i > 1 && own != step))
             return 0;
         step = own;
     }
     return step;
 }
 
-bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct extent *extent)
+static bool extent_of_list(struct dim_scope *scope, const dim *ints, uint32_t count, struct extent *extent)
+{
+    *extent = (struct extent){ints[0], ints[0], common_step(ints, count)};
+    for (uint32_t i = 1; i < count; i++) {
+        extent->least = dim_min(scope, extent->least, ints[i]);
+        extent->greatest = dim_max(scope, extent->greatest, ints[i]);
+    }
+    return !dim_is_unknown(extent->least) && !dim_is_unknown(extent->greatest);
+}
+
+bool contents_extent(struct rule *rule, const struct tensor *x, struct extent *extent)
 {
     if (x->contents == CONTENTS_EXTENT) {
         *extent = *x->extent;
         return true;
     }
-    if (x->contents != CONTENTS_INTS || x->value_count == 0)
+    if (x->contents == CONTENTS_NONE || x->value_count == 0)
         return false;
-    *extent = (struct extent){x->ints[0], x->ints[0], common_step(x)};
-    for (uint32_t i = 1; i < x->value_count; i++) {
-        extent->least = dim_min(scope, extent->least, x->ints[i]);
-        extent->greatest = dim_max(scope, extent->greatest, x->ints[i]);
-    }
-    return !dim_is_unknown(extent->least) && !dim_is_unknown(extent->greatest);
+    if (x->contents == CONTENTS_INTS)
+        return extent_of_list(rule->scope, x->ints, x->value_count, extent);
+    dim wholes[MAX_VALUES];
+    for (uint32_t i = 0; i < x->value_count; i++)
+        if (!real_is_whole(rule, real_element(rule, x, i), &wholes[i]))
+            return false;
+    return extent_of_list(rule->scope, wholes, x->value_count, extent);
 }
 
 void contents_set_extent(struct rule *rule, struct extent extent, struct tensor *out)
@@ -247,6 +258,6 @@ void contents_set_extent(struct rule *rule, struct extent extent, struct tensor 
 void contents_keep_extent(struct rule *rule, const struct tensor *x, struct tensor *out)
 {
     struct extent extent;
-    if (contents_extent(rule->scope, x, &extent))
+    if (contents_extent(rule, x, &extent))
         contents_set_extent(rule, (struct extent){extent.least, extent.greatest}, out);
 }

@@ -61,8 +61,9 @@ struct text *contents_new_strings(struct rule *rule, int count, struct tensor *o
 /* Makes the vector `out` count from `start` in steps of `delta`. */
 void contents_progression(struct rule *rule, dim start, dim delta, struct tensor *out);
 
-/* The extremes of an integer tensor, listed or not. False if they are not known. */
-bool contents_extent(struct dim_scope *scope, const struct tensor *x, struct extent *extent);
+/* The extremes of a tensor of whole numbers, listed or not. False if they are not known. Floats have an extent too,
+ * since exporters count positions in them. */
+bool contents_extent(struct rule *rule, const struct tensor *x, struct extent *extent);
 void contents_set_extent(struct rule *rule, struct extent extent, struct tensor *out);
 /* For a result in which each of x's elements occurs, in any order, and no other. */
 void contents_keep_extent(struct rule *rule, const struct tensor *x, struct tensor *out);

@@ -180,6 +180,12 @@ static bool exact_parts(struct dim_scope *scope, struct real x, dim *count, int6
     return false;
 }
 
+bool real_is_whole(struct rule *rule, struct real x, dim *whole)
+{
+    int64_t unit;
+    return exact_parts(rule->scope, x, whole, &unit) && unit == 1;
+}
+
 /* Both as whole numbers of one unit. */
 static bool common_parts(struct dim_scope *scope, struct real a, struct real b, dim *left, dim *right, int64_t *unit)
 {

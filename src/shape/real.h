@@ -33,6 +33,8 @@ struct real real_binary(struct rule *rule, enum arithmetic op, struct real a, st
 
 /* A generated symbol, or dim_unknown(), where no expression is exact. */
 dim real_to_size(struct rule *rule, struct real x, enum rounding rounding);
+/* False unless x is exactly a whole number, of at most 2^24. */
+bool real_is_whole(struct rule *rule, struct real x, dim *whole);
 /* Two integers that compare as `a` and `b` do. False if there are none. */
 bool real_comparable(struct rule *rule, struct real a, struct real b, dim *left, dim *right);
 

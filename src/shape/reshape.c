@@ -14,13 +14,27 @@ struct reshaping {
     unsigned flags;
 };
 
+static bool others_are_positive(const struct reshaping *r, int skipped)
+{
+    for (int axis = 0; axis < r->rank; axis++)
+        if (axis != skipped && dim_less(r->rule->scope, dim_of(0), r->dims[axis]) != YES)
+            return false;
+    return true;
+}
+
+static dim count_without(const struct reshaping *r, int skipped)
+{
+    dim count = dim_of(1);
+    for (int axis = 0; axis < r->rank; axis++)
+        if (axis != skipped)
+            count = dim_mul(r->rule->scope, count, r->dims[axis]);
+    return count;
+}
+
 static bool fail_counts(const struct reshaping *r)
 {
     struct rule *rule = r->rule;
-    dim have = tensor_element_count(rule->scope, r->x), want = dim_of(1);
-    for (int axis = 0; axis < r->rank; axis++)
-        if (axis != r->rest)
-            want = dim_mul(rule->scope, want, r->dims[axis]);
+    dim have = tensor_element_count(rule->scope, r->x), want = count_without(r, r->rest);
     if (r->rest == NO_AXIS)
         rule_record_fault(rule, FAULT_SIZE, "%T has %D elements, but the shape %S holds %D", r->x, have, r->target,
                           r->rank, want);
@@ -36,8 +50,7 @@ static bool hint_target(const struct reshaping *r)
     struct dim_scope *scope = r->rule->scope;
     dim have = tensor_element_count(scope, r->x);
     for (int axis = r->rank - 1; axis >= 0; axis--) {
-        dim others = dim_mul(scope, dim_product(scope, r->dims, (size_t)axis),
-                             dim_product(scope, r->dims + axis + 1, (size_t)(r->rank - axis - 1)));
+        dim others = count_without(r, axis);
         if (dim_less(scope, dim_of(0), others) != YES || !dim_is(dim_mod(scope, have, others), 0))
             continue;
         r->dims[axis] = dim_div(scope, have, others);
@@ -80,32 +93,36 @@ static bool require_same_count(const struct reshaping *r)
     return hint_target(r);
 }
 
+/* Under RESHAPE_REST_MAY_BE_ZERO, where another size may be 0: x is then empty, and the rest is 0. */
+static bool fill_rest_beside_zero(const struct reshaping *r)
+{
+    struct dim_scope *scope = r->rule->scope;
+    dim have = tensor_element_count(scope, r->x), want = count_without(r, r->rest);
+    const struct condition choices[] = {{dim_of(1), REL_AT_MOST, want}, {have, REL_EQUAL, dim_of(0)}};
+    want = dim_max(scope, want, dim_of(1));
+    if (!dim_require_any(scope, choices, COUNT_OF(choices)) || !dim_require_multiple(scope, have, want))
+        return fail_counts(r);
+    r->dims[r->rest] = dim_div(scope, have, want);
+    return true;
+}
+
 static bool fill_rest(const struct reshaping *r)
 {
     struct dim_scope *scope = r->rule->scope;
-    for (int axis = 0; axis < r->rank; axis++) {
-        if (axis == r->rest || dim_require_at_most(scope, dim_of(1), r->dims[axis]))
-            continue;
-        if (!(r->flags & RESHAPE_REST_MAY_BE_ZERO))
-            return rule_fail(r->rule, FAULT_SIZE,
-                             "cannot give %T the shape %S: beside a size of 0, -1 could be any size", r->x, r->target,
-                             r->rank);
-        r->dims[r->rest] = dim_of(0);
-        return dim_require_equal(scope, tensor_element_count(scope, r->x), dim_of(0)) || fail_counts(r);
+    if (!others_are_positive(r, r->rest)) {
+        if (r->flags & RESHAPE_REST_MAY_BE_ZERO)
+            return fill_rest_beside_zero(r);
+        for (int axis = 0; axis < r->rank; axis++)
+            if (axis != r->rest && !dim_require_at_most(scope, dim_of(1), r->dims[axis]))
+                return rule_fail(r->rule, FAULT_SIZE,
+                                 "cannot give %T the shape %S: beside a size of 0, -1 could be any size", r->x,
+                                 r->target, r->rank);
     }
     dim have, want;
     unshared_counts(r, &have, &want);
     if (!dim_is(want, 1) && !dim_require_multiple(scope, have, want))
         return fail_counts(r);
     r->dims[r->rest] = dim_is(want, 1) ? have : dim_div(scope, have, want);
-    return true;
-}
-
-static bool others_are_positive(const struct reshaping *r, int skipped)
-{
-    for (int axis = 0; axis < r->rank; axis++)
-        if (axis != skipped && dim_less(r->rule->scope, dim_of(0), r->dims[axis]) != YES)
-            return false;
     return true;
 }
 
@@ -141,13 +158,12 @@ static bool copy_zeros(const struct reshaping *r)
     return true;
 }
 
-/* Checks the target's entries, and finds its -1. */
-static bool find_rest(struct reshaping *r)
+/* Checks the target's entries, and finds its -1. `open` gets a bit for each that is -1 at some sizes only. */
+static bool find_rest(struct reshaping *r, uint64_t *open)
 {
     struct dim_scope *scope = r->rule->scope;
     for (int axis = 0; axis < r->rank; axis++) {
-        int64_t number;
-        if (!dim_known(scope, r->dims[axis], &number) || number != -1)
+        if (!dim_is(r->dims[axis], -1))
             continue;
         if (r->rest != NO_AXIS)
             return rule_fail(r->rule, FAULT_SIZE, "cannot give %T the shape %S: only one size may be -1", r->x,
@@ -158,20 +174,57 @@ static bool find_rest(struct reshaping *r)
         dim size = r->dims[axis];
         if (axis == r->rest || dim_is_unknown(size) || dim_at_most(scope, dim_of(0), size) == YES)
             continue;
-        if (r->rest == NO_AXIS && dim_equal(scope, size, dim_of(-1)) == MAYBE && others_are_positive(r, axis))
-            r->rest = axis;
-        else if (!dim_require_at_most(scope, dim_of(0), size))
+        bool may_be_rest = r->rest == NO_AXIS && dim_equal(scope, size, dim_of(-1)) != NO;
+        *open |= (uint64_t)may_be_rest << axis;
+        if (!dim_require_at_most(scope, dim_of(may_be_rest ? -1 : 0), size))
             return rule_fail(r->rule, FAULT_SIZE, "cannot give %T the shape %S: the size %D is negative", r->x,
                              r->target, r->rank, size);
     }
     return true;
 }
 
-/* An entry that is not known takes what is left, if it is the only one. */
-static bool fill_unknown(struct reshaping *r, int unknown)
+/* Whether it is -1 or not, a lone open entry beside positive ones ends as what is left. */
+static bool fill_open_entry(struct reshaping *r, int axis)
 {
-    if (r->rest != NO_AXIS)
-        r->dims[r->rest] = dim_unknown();
+    dim asked = r->dims[axis];
+    r->rest = axis;
+    if (!fill_rest(r))
+        return false;
+    const struct condition choices[] = {{asked, REL_EQUAL, dim_of(-1)}, {asked, REL_EQUAL, r->dims[axis]}};
+    return dim_require_any(r->rule->scope, choices, COUNT_OF(choices)) || fail_counts(r);
+}
+
+static bool fill_open_entries(struct reshaping *r, uint64_t open)
+{
+    struct dim_scope *scope = r->rule->scope;
+    int first = __builtin_ctzll(open);
+    if (others_are_positive(r, first))
+        return fill_open_entry(r, first);
+    dim is_rest[MAX_RANK], rests = dim_of(0), given = dim_of(1), have = tensor_element_count(scope, r->x);
+    for (int axis = 0; axis < r->rank; axis++) {
+        is_rest[axis] = dim_indicator(scope, (struct condition){r->dims[axis], REL_LESS, dim_of(0)});
+        rests = dim_add(scope, rests, is_rest[axis]);
+        given = dim_mul(scope, given, dim_abs(scope, r->dims[axis]));
+    }
+    dim divisor = dim_max(scope, given, dim_of(1));
+    const struct condition exact[] = {{given, REL_EQUAL, have}, {rests, REL_EQUAL, dim_of(1)}};
+    const struct condition decided[] = {{dim_of(1), REL_AT_MOST, given}, {have, REL_EQUAL, dim_of(0)}};
+    const struct condition unambiguous[] = {decided[0], {rests, REL_EQUAL, dim_of(0)}};
+    if (!dim_require_at_most(scope, rests, dim_of(1)) || !dim_require_any(scope, exact, 2) ||
+        !dim_require_any(scope, r->flags & RESHAPE_REST_MAY_BE_ZERO ? decided : unambiguous, 2) ||
+        !dim_require_multiple(scope, have, divisor))
+        return fail_counts(r);
+    for (int axis = 0; axis < r->rank; axis++)
+        r->dims[axis] = dim_select(scope, is_rest[axis], dim_div(scope, have, divisor), r->dims[axis]);
+    return true;
+}
+
+/* An entry that is not known takes what is left, if it is the only one. */
+static bool fill_unknown(struct reshaping *r, int unknown, uint64_t open)
+{
+    for (int axis = 0; axis < r->rank; axis++)
+        if (axis == r->rest || (open >> axis & 1))
+            r->dims[axis] = dim_unknown();
     if (r->x->rank == RANK_UNKNOWN || !others_are_positive(r, unknown))
         return true;
     r->rest = unknown;
@@ -180,21 +233,17 @@ static bool fill_unknown(struct reshaping *r, int unknown)
 
 static bool resolve_target(struct reshaping *r)
 {
-    if (((r->flags & RESHAPE_ZERO_COPIES) && !copy_zeros(r)) || !find_rest(r))
+    uint64_t open = 0;
+    if (((r->flags & RESHAPE_ZERO_COPIES) && !copy_zeros(r)) || !find_rest(r, &open))
         return false;
     int unknown = 0;
     while (unknown < r->rank && !dim_is_unknown(r->dims[unknown]))
         unknown++;
     if (unknown < r->rank || r->x->rank == RANK_UNKNOWN)
-        return fill_unknown(r, unknown);
-    if (r->rest == NO_AXIS)
-        return require_same_count(r);
-
-    dim asked = r->dims[r->rest];
-    if (!fill_rest(r))
-        return false;
-    const struct condition choices[] = {{asked, REL_EQUAL, dim_of(-1)}, {asked, REL_EQUAL, r->dims[r->rest]}};
-    return dim_is(asked, -1) || dim_require_any(r->rule->scope, choices, COUNT_OF(choices)) || fail_counts(r);
+        return fill_unknown(r, unknown, open);
+    if (open)
+        return fill_open_entries(r, open);
+    return r->rest == NO_AXIS ? require_same_count(r) : fill_rest(r);
 }
 
 bool shape_reshape(struct rule *rule, const struct tensor *x, const dim *target, size_t count, unsigned flags,

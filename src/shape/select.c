@@ -42,7 +42,7 @@ static bool require_indexable(struct rule *rule, const struct tensor *x, int axi
 bool require_indices_fit(struct rule *rule, const struct tensor *x, int axis, const struct tensor *indices)
 {
     struct extent extent;
-    if (!contents_extent(rule->scope, indices, &extent))
+    if (!contents_extent(rule, indices, &extent))
         return require_indexable(rule, x, axis, indices);
     dim count = contents_listed(indices) ? dim_of(1) : tensor_element_count(rule->scope, indices);
     return require_extent_fits(rule, x, axis, indices, extent, count);

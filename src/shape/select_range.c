@@ -7,6 +7,13 @@ static bool fail_zero_delta(struct rule *rule)
     return rule_fail(rule, FAULT_ATTRIBUTE, "delta is 0, so the range never ends");
 }
 
+static void count_off(struct rule *rule, dim start, dim delta, struct tensor *out)
+{
+    struct tensor integers = {.dims = out->dims, .rank = 1, .dtype = DTYPE_INT64};
+    contents_progression(rule, start, delta, &integers);
+    contents_cast(rule, &integers, out);
+}
+
 static bool integer_range(struct rule *rule, dim start, dim limit, dim delta, struct tensor *out)
 {
     struct dim_scope *scope = rule->scope;
@@ -21,8 +28,7 @@ static bool integer_range(struct rule *rule, dim start, dim limit, dim delta, st
     else
         length = dim_max(scope, dim_ceil_div(scope, dim_sub(scope, limit, start), delta), dim_of(0));
     tensor_set_shape(rule->arena, out, &length, 1);
-    if (dtype_in(out->dtype, TYPES_INTEGER))
-        contents_progression(rule, start, delta, out);
+    count_off(rule, start, delta, out);
     return true;
 }
 
@@ -30,12 +36,17 @@ static bool integer_range(struct rule *rule, dim start, dim limit, dim delta, st
 static bool real_range(struct rule *rule, struct real start, struct real limit, struct real delta, enum dtype dtype,
                        struct tensor *out)
 {
-    if (!delta.formula && delta.number == 0)
+    dim left, right;
+    if (real_comparable(rule, delta, real_of(0), &left, &right) &&
+        !dim_require(rule->scope, (struct condition){left, REL_UNEQUAL, right}))
         return fail_zero_delta(rule);
     struct real span = real_binary(rule, ARITH_SUB, limit, start, dtype);
     dim steps = real_to_size(rule, real_binary(rule, ARITH_DIV, span, delta, DTYPE_FLOAT64), ROUND_UP);
     dim length = dim_max(rule->scope, steps, dim_of(0));
     tensor_set_shape(rule->arena, out, &length, 1);
+    dim first, step;
+    if (real_is_whole(rule, start, &first) && real_is_whole(rule, delta, &step))
+        count_off(rule, first, step, out);
     return true;
 }
 

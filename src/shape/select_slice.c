@@ -31,6 +31,9 @@ static dim bound_index(struct dim_scope *scope, dim bound, dim size, dim low, di
     if (is_negative == NO)
         return from_start;
     from_end = dim_add(scope, bound, size);
+    if (is_negative == MAYBE && dim_less(scope, bound, size) == YES && dim_at_most(scope, dim_of(0), from_end) == YES &&
+        dim_less(scope, dim_of(0), size) == YES)
+        return dim_mod(scope, bound, size);
     if (!dim_is_unknown(low))
         from_end = dim_max(scope, from_end, low);
     return is_negative == YES ? from_end : dim_select(scope, dim_indicator(scope, negative), from_end, from_start);
@@ -110,7 +113,7 @@ static void slice_extent(struct rule *rule, const struct tensor *x, const struct
                          size_t count, struct tensor *out)
 {
     struct extent extent;
-    if (!contents_extent(rule->scope, x, &extent))
+    if (!contents_extent(rule, x, &extent))
         return;
     size_t cuts = 0, cut = 0;
     for (size_t i = 0; i < count; i++) {

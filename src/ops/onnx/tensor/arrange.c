@@ -160,7 +160,7 @@ static bool infer_reverse_sequence(struct op_call *call)
     if (!require_rank_between(rule, x, 2, MAX_RANK) || !require_shape(rule, lengths, DIMS(x->dims[batch])))
         return false;
     struct extent extent;
-    if (contents_listed(lengths) && contents_extent(call->scope, lengths, &extent) &&
+    if (contents_listed(lengths) && contents_extent(call->rule, lengths, &extent) &&
         (!require_at_least(rule, extent.least, 0, "a sequence's length") ||
          !require_size_at_least(rule, x, (int)time, extent.greatest, "(the longest sequence)")))
         return false;

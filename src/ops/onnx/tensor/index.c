@@ -151,7 +151,7 @@ static bool infer_tensor_scatter(struct op_call *call)
             return false;
     struct extent extent;
     bool linear = attr_choice(&call->attrs, "mode") == 0;
-    if (linear && starts && update->rank != RANK_UNKNOWN && contents_extent(call->scope, starts, &extent) &&
+    if (linear && starts && update->rank != RANK_UNKNOWN && contents_extent(call->rule, starts, &extent) &&
         !require_size_at_least(rule, cache, axis, dim_add(call->scope, extent.greatest, update->dims[axis]),
                                "to hold the update at its write index"))
         return false;

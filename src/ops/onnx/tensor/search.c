@@ -5,20 +5,25 @@
 #include "shape/contents.h"
 #include "shape/select.h"
 
-/* How many of `total` elements the data picks: at least `least`, unless there are none. */
-static dim picked_count(struct dim_scope *scope, dim total, int64_t least)
+/* How many of its first `limit` elements a mask picks. A mask that is used again picks as many. */
+static dim count_by_mask(struct dim_scope *scope, const struct tensor *mask, dim limit)
+{
+    return dim_is(limit, 0) ? limit : dim_generate_for(scope, limit, (uintptr_t)mask);
+}
+
+static dim count_distinct(struct dim_scope *scope, dim total)
 {
     struct range range = dim_range(scope, total);
-    if (range.high <= least)
-        return total;
-    return dim_generate_between(scope, range.low > 0 ? least : 0, range.high);
+    return range.high <= 1 ? total : dim_generate_between(scope, range.low > 0, range.high);
 }
 
 /* How many of the first `limit` elements are not 0; dim_unknown() unless the contents tell. */
-static dim count_nonzero(struct dim_scope *scope, const struct tensor *x, dim limit)
+static dim count_nonzero(struct rule *rule, const struct tensor *x, dim limit)
 {
-    if (x->contents == CONTENTS_EXTENT && dim_same(x->extent->least, x->extent->greatest))
-        return dim_mul(scope, integer_in_dtype(scope, x->extent->least, DTYPE_BOOL), limit);
+    struct dim_scope *scope = rule->scope;
+    struct extent extent;
+    if (contents_extent(rule, x, &extent) && dim_same(extent.least, extent.greatest))
+        return dim_mul(scope, integer_in_dtype(scope, extent.least, DTYPE_BOOL), limit);
     if (x->contents != CONTENTS_INTS)
         return dim_unknown();
     dim count = dim_of(0);
@@ -61,11 +66,11 @@ static void list_nonzero(struct op_call *call, const struct tensor *x, dim count
 static bool infer_non_zero(struct op_call *call)
 {
     const struct tensor *x = call->inputs[0];
-    dim total = tensor_element_count(call->scope, x), count = count_nonzero(call->scope, x, total);
+    dim total = tensor_element_count(call->scope, x), count = count_nonzero(call->rule, x, total);
     /* ONNX Runtime reads a scalar as a vector. */
     dim rank = x->rank == RANK_UNKNOWN ? dim_unknown() : dim_of(x->rank ? x->rank : 1);
     tensor_set_shape(call->arena, call->outputs,
-                     DIMS(rank, dim_is_unknown(count) ? picked_count(call->scope, total, 0) : count));
+                     DIMS(rank, dim_is_unknown(count) ? count_by_mask(call->scope, x, total) : count));
     if (x->rank == 1 && !dim_is_unknown(count))
         list_nonzero(call, x, count);
     return true;
@@ -94,9 +99,9 @@ static bool infer_compress(struct op_call *call)
     if (x.rank == RANK_UNKNOWN)
         return true;
     dim limit = dim_min(call->scope, x.dims[axis], tensor_element_count(call->scope, condition));
-    dim count = count_nonzero(call->scope, condition, limit);
-    shape_replace_axis(call->rule, &x, axis, dim_is_unknown(count) ? picked_count(call->scope, limit, 0) : count,
-                       call->outputs);
+    dim count = count_nonzero(call->rule, condition, limit);
+    shape_replace_axis(call->rule, &x, axis,
+                       dim_is_unknown(count) ? count_by_mask(call->scope, condition, limit) : count, call->outputs);
     place places[MAX_VALUES];
     if (x.rank == 1 && contents_listed(&x) && dim_is_number(count) && nonzero_places(call->scope, condition, places))
         contents_pick(call->rule, &x, places, (int)count.offset, call->outputs);
@@ -109,7 +114,7 @@ static bool infer_unique(struct op_call *call)
     int axis;
     if (!view_along_axis(call, &x, &axis))
         return false;
-    dim total = x.rank == RANK_UNKNOWN ? dim_unknown() : x.dims[axis], count = picked_count(call->scope, total, 1);
+    dim total = x.rank == RANK_UNKNOWN ? dim_unknown() : x.dims[axis], count = count_distinct(call->scope, total);
     if (x.rank != RANK_UNKNOWN)
         shape_replace_axis(call->rule, &x, axis, count, &call->outputs[0]);
     tensor_set_shape(call->arena, &call->outputs[1], DIMS(count));
@@ -162,7 +167,7 @@ static bool infer_cumulative(struct op_call *call)
     struct extent ones;
     if (x->rank == 1 && x->contents == CONTENTS_INTS) {
         accumulate_vector(call, x);
-    } else if (dim_is_number(number) && call->def->variant == ARITH_ADD && contents_extent(call->scope, x, &ones) &&
+    } else if (dim_is_number(number) && call->def->variant == ARITH_ADD && contents_extent(call->rule, x, &ones) &&
                dim_is(ones.least, 1) && dim_is(ones.greatest, 1)) {
         /* Positions, counted over a mask of ones. */
         int first = !attr_bool(&call->attrs, "exclusive");
