@@ -105,11 +105,11 @@ static void collect_outputs(struct top_walk *top)
         struct dim_mark mark = analysis_begin_rule(analysis, port->name, text_of("output"));
         bool succeeded = true;
         outputs[i] = info ? walk->values[port->slot] : NULL;
-        if (!info)
+        if (port->slot == SLOT_UNDEFINED)
             succeeded = rule_fail(&analysis->rule, FAULT_UNDEFINED, "no input, constant or node output is named %t",
                                   port->name) ||
                         walk_hint_name(walk, port->name);
-        else if (info->producer == NO_NODE && info->declaration && !info->declaration->advisory)
+        else if (info && info->producer == NO_NODE && info->declaration && !info->declaration->advisory)
             succeeded = check_declaration(walk, outputs[i], info->declaration);
         if (!analysis_end_rule(analysis, mark, succeeded))
             analysis_report_fault(analysis, port->name, rule_format(&analysis->rule, "/outputs/%z", (size_t)i));
