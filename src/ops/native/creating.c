@@ -35,7 +35,7 @@ static bool read_range_bounds(struct op_call *call, struct tensor *bounds, enum 
         if (input ? !require_one_element(call->rule, input) : !read_number(call, name, i == DELTA, &bounds[i]))
             return false;
         if (input)
-            bounds[i] = *assume_rank(call, input, 0);
+            bounds[i] = *tensor_with_rank(call->arena, input, 0);
         has_input |= input != NULL;
         has_fraction |= !input && bounds[i].contents == CONTENTS_REALS;
     }

@@ -82,7 +82,7 @@ static bool infer_pad(struct op_call *call)
         (dtype_in(x->dtype, TYPES_NUMERIC) && !read_number(call, "value", 0, &value)))
         return false;
     if (paddings.items)
-        x = assume_rank(call, x, (int64_t)paddings.count / 2);
+        x = tensor_with_rank(call->arena, x, (int64_t)paddings.count / 2);
     if (x->rank == RANK_UNKNOWN)
         return true;
     if (!require_entries(call, &paddings, 2 * (size_t)x->rank, "a [before, after] pair for each axis"))

@@ -25,7 +25,7 @@ static bool read_image(struct op_call *call, struct image *image)
 {
     int rank = call->def->variant;
     bool channels_last = attr_choice(&call->attrs, "data_format") == 1;
-    const struct tensor *x = assume_rank(call, call->inputs[0], rank + 2);
+    const struct tensor *x = tensor_with_rank(call->arena, call->inputs[0], rank + 2);
     if (!require_image_rank(call->rule, x, rank) || !require_not_empty(call, x, 1))
         return false;
     *image = (struct image){x, {rank, image->axes, .channels_last = channels_last}};
@@ -86,7 +86,7 @@ static bool read_window(struct op_call *call, const dim *kernel, bool strides_by
 static bool read_convolution(struct op_call *call, struct image *image, struct tensor *weights)
 {
     int rank = call->def->variant + 2;
-    *weights = *assume_rank(call, call->inputs[1], rank);
+    *weights = *tensor_with_rank(call->arena, call->inputs[1], rank);
     return read_image(call, image) && require_rank(call->rule, weights, rank) && require_not_empty(call, weights, 0) &&
            read_window(call, weights->dims, false, image);
 }

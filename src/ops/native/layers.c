@@ -14,7 +14,7 @@ static bool prepare_where(struct op_call *call)
 static void locate_true_elements(struct op_call *call, const struct tensor *cond, struct tensor *out)
 {
     if (cond->rank == RANK_UNKNOWN) {
-        set_unknown_shape(call, out, 2);
+        tensor_set_unknown_shape(call->arena, out, 2);
         return;
     }
     int64_t most = dim_range(call->scope, tensor_element_count(call->scope, cond)).high;

@@ -76,7 +76,7 @@ static bool infer_dynamic_shape(struct op_call *call)
         if (!read_held_shape(call, i, &held[i]))
             return false;
         operands[i] = &held[i];
-        length = dim_max(call->scope, length, assume_rank(call, call->inputs[i], 1)->dims[0]);
+        length = dim_max(call->scope, length, tensor_with_rank(call->arena, call->inputs[i], 1)->dims[0]);
     }
     if (!shape_broadcast(call->rule, operands, call->input_count, &result))
         return false;

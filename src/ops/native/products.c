@@ -39,8 +39,9 @@ static bool infer_matrix_product_shape(struct op_call *call)
 
 static bool infer_xw_plus_b(struct op_call *call)
 {
-    const struct tensor *x = assume_rank(call, call->inputs[0], 2), *w = assume_rank(call, call->inputs[1], 2);
-    const struct tensor *bias = assume_rank(call, call->inputs[2], 1);
+    const struct tensor *x = tensor_with_rank(call->arena, call->inputs[0], 2),
+                        *w = tensor_with_rank(call->arena, call->inputs[1], 2);
+    const struct tensor *bias = tensor_with_rank(call->arena, call->inputs[2], 1);
     return require_rank(call->rule, x, 2) && require_rank(call->rule, w, 2) && require_rank(call->rule, bias, 1) &&
            shape_matmul(call->rule, x, w, 0, call->outputs) && require_same_size(call->rule, w, 1, bias, 0);
 }

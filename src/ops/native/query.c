@@ -4,7 +4,7 @@ static bool prepare_answers(struct op_call *call, int rank)
 {
     for (size_t i = 0; i < call->output_count; i++) {
         call->outputs[i].fortran_order = false;
-        set_unknown_shape(call, &call->outputs[i], rank);
+        tensor_set_unknown_shape(call->arena, &call->outputs[i], rank);
     }
     return prepare_integer_dtype(call);
 }

@@ -57,7 +57,7 @@ static void reduce_unknown_axes(struct op_call *call, const struct tensor *x, in
 {
     if (!keep_dims) {
         if (count >= 0 && count <= x->rank)
-            set_unknown_shape(call, out, x->rank - count);
+            tensor_set_unknown_shape(call->arena, out, x->rank - count);
         return;
     }
     dim *dims = tensor_new_shape(call->arena, out, x->rank);

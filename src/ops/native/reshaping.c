@@ -94,13 +94,13 @@ static bool infer_permute(struct op_call *call)
     if (!read_argument(call, 1, &axes))
         return false;
     if (axes.items)
-        x = assume_rank(call, x, (int64_t)axes.count);
+        x = tensor_with_rank(call->arena, x, (int64_t)axes.count);
     if (x->rank == RANK_UNKNOWN)
         return true;
     const int64_t *numbers = argument_numbers(call, &axes);
     if (numbers || !axes.given)
         return shape_transpose(call->rule, x, numbers, axes.count, call->outputs);
-    set_unknown_shape(call, call->outputs, x->rank);
+    tensor_set_unknown_shape(call->arena, call->outputs, x->rank);
     return require_entries(call, &axes, (size_t)x->rank, "one for each axis");
 }
 
@@ -115,7 +115,7 @@ static bool infer_expand_dims(struct op_call *call)
     const int64_t *numbers = argument_numbers(call, &axes);
     if (numbers)
         return shape_unsqueeze(call->rule, x, numbers, axes.count, call->outputs);
-    set_unknown_shape(call, call->outputs, x->rank + (int64_t)axes.count);
+    tensor_set_unknown_shape(call->arena, call->outputs, x->rank + (int64_t)axes.count);
     return true;
 }
 
@@ -141,7 +141,7 @@ static bool infer_squeeze(struct op_call *call)
         return rule_fail(call->rule, FAULT_DIM, "%D axes are listed, but %T has only %d of size 1", axes.length, x,
                          candidates);
     if (axes.items)
-        set_unknown_shape(call, call->outputs, x->rank - (int64_t)axes.count);
+        tensor_set_unknown_shape(call->arena, call->outputs, x->rank - (int64_t)axes.count);
     return true;
 }
 
@@ -149,7 +149,7 @@ static bool infer_flatten_2d(struct op_call *call)
 {
     if (call->inputs[0]->rank != RANK_UNKNOWN)
         return shape_flatten_2d(call->rule, call->inputs[0], attr_int(&call->attrs, "axis"), call->outputs);
-    set_unknown_shape(call, call->outputs, 2);
+    tensor_set_unknown_shape(call->arena, call->outputs, 2);
     return true;
 }
 

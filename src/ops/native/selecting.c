@@ -27,7 +27,7 @@ static bool infer_slice(struct op_call *call)
     if (!need_argument(call, 1, &begin) || !need_argument(call, 2, &size))
         return false;
     if (begin.items || size.items)
-        x = assume_rank(call, x, (int64_t)(begin.items ? begin : size).count);
+        x = tensor_with_rank(call->arena, x, (int64_t)(begin.items ? begin : size).count);
     if (x->rank == RANK_UNKNOWN)
         return true;
     size_t rank = (size_t)x->rank;
@@ -157,7 +157,7 @@ static bool infer_strided_slice(struct op_call *call)
         return true;
     if (!subscript.begin.items) {
         if (!subscript.kind_masks[ENTRY_NEW_AXIS] && !subscript.kind_masks[ENTRY_INDEX])
-            set_unknown_shape(call, out, x->rank);
+            tensor_set_unknown_shape(call->arena, out, x->rank);
         return true;
     }
 

@@ -3,11 +3,8 @@
 #define SHAPED_OPS_NATIVE_VIEW_H
 
 #include "graph/op.h"
+#include "shape/rank.h"
 
-/* Gives `out` that many axes of unknown sizes. */
-void set_unknown_shape(struct op_call *call, struct tensor *out, int64_t rank);
-/* x, or if its rank is unknown, a copy that has `rank` axes of unknown sizes. */
-const struct tensor *assume_rank(struct op_call *call, const struct tensor *x, int64_t rank);
 /* x, or if it is the rank-0 empty array, a copy of shape [0]. */
 const struct tensor *empty_as_vector(struct op_call *call, const struct tensor *x);
 /* All of its elements along one axis. */
