@@ -28,7 +28,7 @@ def varint(number: int) -> bytes:
 
 def field(number: int, *values: float | str | bytes) -> bytes:
     """A protobuf field, once for each value."""
-    encoded = b""
+    encoded = bytearray()
     for value in values:
         if isinstance(value, int):
             encoded += varint(number << 3) + varint(value)
@@ -37,7 +37,7 @@ def field(number: int, *values: float | str | bytes) -> bytes:
         else:
             payload = value.encode() if isinstance(value, str) else value
             encoded += varint(number << 3 | 2) + varint(len(payload)) + payload
-    return encoded
+    return bytes(encoded)
 
 
 def tensors(given: Any) -> list[dict[str, Any]]:
