@@ -124,3 +124,11 @@ int64_t domain_stride(struct domain domain)
     }
     return stride;
 }
+
+bool domain_has_pattern(struct domain domain)
+{
+    for (size_t i = 0; i < domain.count; i++)
+        if (domain.segments[i].allowed)
+            return true;
+    return false;
+}

@@ -39,6 +39,8 @@ struct range domain_ends(struct domain domain);
 bool domain_equal(struct domain a, struct domain b);
 /* The nearest member from x on, upwards (1) or downwards (-1). */
 bool domain_nearest(struct domain domain, int64_t x, int direction, int64_t *member);
+/* Whether it rules out some remainders, and not only ranges. */
+bool domain_has_pattern(struct domain domain);
 /* The largest m that all members have one remainder by; 0 for a single member. */
 int64_t domain_stride(struct domain domain);
 

@@ -9,14 +9,6 @@ static void replace(struct dim_scope *scope, struct atom *atom, dim replacement)
     SET_FACT(scope, atom->replacement, replacement);
 }
 
-static bool has_pattern(struct domain domain)
-{
-    for (size_t i = 0; i < domain.count; i++)
-        if (domain.segments[i].allowed)
-            return true;
-    return false;
-}
-
 void learn_domain(struct dim_scope *scope, struct symbol *symbol, struct domain domain)
 {
     struct range ends = domain_ends(domain);
@@ -29,7 +21,7 @@ void learn_domain(struct dim_scope *scope, struct symbol *symbol, struct domain 
     if (!stride) {
         SET_FACT(scope, symbol->quotient, NULL);
         replace(scope, symbol->atom, dim_of(ends.low));
-    } else if (stride > 1 && has_pattern(domain) && !symbol->substituted) {
+    } else if (stride > 1 && domain_has_pattern(domain) && !symbol->substituted) {
         struct atom *quotient = atom_intern(scope, ATOM_DIV, symbol->atom->self, dim_of(stride));
         /* An earlier replacement of this atom would lead back to the symbol. */
         if (quotient != symbol->quotient)

@@ -276,7 +276,7 @@ static void offer_fitted(struct dim_scope *scope, dim d, struct printed *best)
 {
     int64_t rise, period;
     struct range gap;
-    if (!d.expr->makeup.sole || !sweep_slope(d, &rise, &period) || rise < 0)
+    if (!sweep_slope(d, &rise, &period) || rise < 0)
         return;
     int64_t common = int_gcd(rise, period), divisor = period / common;
     dim line = poly_scale(scope, d.expr->makeup.sole->atom->self, rise / common);
@@ -304,7 +304,8 @@ static struct printed print_shortest(struct dim_scope *scope, dim d)
         return best;
     scope->nesting++;
     const struct atom *atom = d.expr->count == 1 ? lone_atom(d.expr->terms) : NULL;
-    if (makeup->depth > 0 && (!atom || atom->kind != ATOM_DIV || makeup->depth > 1 || is_quotient(atom)))
+    bool is_one_division = atom && atom->kind == ATOM_DIV && makeup->depth == 1;
+    if (makeup->sole && makeup->depth > 0 && (!is_one_division || domain_has_pattern(makeup->sole->domain)))
         offer_fitted(scope, d, &best);
     offer_folded(scope, d, &best);
     if (d.expr->count > 1) {

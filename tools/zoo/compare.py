@@ -26,11 +26,11 @@ DATA_DEPENDENT_OPS = {"NonZero", "NonMaxSuppression", "Unique", "Compress"}
 Tensors = dict[str, tuple[str, list[int]]]
 
 
-def inputs_at(architecture: Architecture, sizes: Sizes) -> dict[str, torch.Tensor]:
+def inputs_at(architecture: Architecture, sizes: Sizes, token: int = 1) -> dict[str, torch.Tensor]:
     made = {}
     for name, shape in architecture.inputs.items():
         dims = [sizes[size] if isinstance(size, str) else size for size in shape]
-        made[name] = torch.ones(dims, dtype=torch.int64) if name.endswith(("ids", "mask")) else torch.rand(dims)
+        made[name] = torch.full(dims, token) if name.endswith(("ids", "mask")) else torch.rand(dims)
     return made
 
 
@@ -49,7 +49,7 @@ def export(architecture: Architecture, path: pathlib.Path) -> None:
     torch.onnx.export(model, example, path, input_names=list(axes), dynamo=architecture.dynamo, **options)
 
 
-def real_runs(architecture: Architecture, model: onnx.ModelProto) -> Iterator[tuple[Sizes, Tensors | None]]:
+def real_runs(architecture: Architecture, model: onnx.ModelProto) -> list[tuple[Sizes, Tensors | None]]:
     names = [name for node in model.graph.node for name in node.output if name]
     del model.graph.value_info[:], model.graph.output[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
@@ -58,15 +58,18 @@ def real_runs(architecture: Architecture, model: onnx.ModelProto) -> Iterator[tu
     settings.log_severity_level = 4
     settings.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), settings)
-    for sizes in architecture.sizes:
-        feed = inputs_at(architecture, sizes)
+
+    def run(sizes: Sizes, token: int) -> Tensors | None:
+        feed = inputs_at(architecture, sizes, token)
         try:
             values = session.run(names, {port.name: feed[port.name].numpy() for port in session.get_inputs()})
-        except Exception:  # noqa: BLE001 - the runtime's errors have no common class
-            yield sizes, None
-        else:
-            pairs = zip(names, values, strict=True)
-            yield sizes, {name: (v.dtype.name, list(v.shape)) for name, v in pairs if isinstance(v, np.ndarray)}
+        except Exception:  # the runtime's errors have no common class
+            return None
+        pairs = zip(names, values, strict=True)
+        return {name: (v.dtype.name, list(v.shape)) for name, v in pairs if isinstance(v, np.ndarray)}
+
+    # Some models count positions without the padding, so a length fails only if it fails as all padding too.
+    return [(sizes, run(sizes, 1) or run(sizes, 0)) for sizes in architecture.sizes]
 
 
 def data_dependent(model: onnx.ModelProto) -> set[str]:
@@ -124,7 +127,7 @@ def score(program: str, architecture: Architecture, path: pathlib.Path) -> tuple
     lenient = data_dependent(model)
     symbolic = infer(program, path, {})
     findings = []
-    runs = list(real_runs(architecture, model))
+    runs = real_runs(architecture, model)
     for sizes, real in runs:
         used = {name: size for name, size in sizes.items() if name in symbolic.get("symbols", {})}
         for reply, label in ((symbolic, "at"), (infer(program, path, used), "bound to")):
