@@ -141,7 +141,7 @@ static void split_unlisted(struct op_call *call, const struct ragged *ragged, di
     sequence_set_length(call->rule, call->outputs, length, dim_is_unknown(size) ? ragged : NULL);
 }
 
-static bool split_in_chunks(struct op_call *call, int axis, dim chunk, bool drop_axis)
+static bool split_in_chunks(struct op_call *call, int axis, dim chunk)
 {
     struct dim_scope *scope = call->scope;
     const struct tensor *x = call->inputs[0];
@@ -149,6 +149,11 @@ static bool split_in_chunks(struct op_call *call, int axis, dim chunk, bool drop
         chunk = dim_generate_between(scope, 1, INT64_MAX);
     if (!require_at_least(call->rule, chunk, 1, "split"))
         return false;
+    /* The runtime heeds keepdims beside a scalar `split` too, and PyTorch's unbind relies on that. */
+    bool drop_axis = !attr_bool(&call->attrs, "keepdims");
+    if (drop_axis && !dim_require_at_most(scope, dim_min(scope, chunk, x->dims[axis]), dim_of(1)))
+        return rule_fail(call->rule, FAULT_DIM, "keepdims is 0, so the pieces of %T must have size 1, not %D", x,
+                         chunk);
     dim total = x->dims[axis], length = dim_current(scope, dim_ceil_div(scope, total, chunk));
     if (dim_is_number(length) && length.offset > 0 && length.offset <= MAX_LISTED_ITEMS) {
         dim sizes[MAX_LISTED_ITEMS];
@@ -172,17 +177,16 @@ static bool infer_split(struct op_call *call)
     if (split && !require_rank_between(call->rule, split, 0, 1))
         return false;
     dim listed = split && split->rank == 1 ? split->dims[0] : dim_unknown();
-    if (x->rank == RANK_UNKNOWN) {
+    if (x->rank == RANK_UNKNOWN || (split && split->rank == RANK_UNKNOWN && !attr_bool(&call->attrs, "keepdims"))) {
         sequence_set_length(call->rule, call->outputs, listed, NULL);
         return true;
     }
     int axis;
     if (!require_axis(call->rule, x, attr_int(&call->attrs, "axis"), x->rank, &axis))
         return false;
-    if (!split)
-        return split_in_chunks(call, axis, dim_of(1), !attr_bool(&call->attrs, "keepdims"));
-    if (split->rank == 0)
-        return split_in_chunks(call, axis, only_element(split), false);
+    if (!split || split->rank == 0)
+        return split_in_chunks(call, axis, split ? only_element(split) : dim_of(1));
+
     struct dim_list sizes;
     if (split->rank == 1 && op_input_dims(call, 1, &sizes))
         return split_to_items(call, axis, sizes.items, sizes.count, false);
