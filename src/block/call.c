@@ -38,6 +38,18 @@ dim *block_return_resized(struct block_call *call)
                   (size_t)x->rank * sizeof(dim));
 }
 
+bool block_close_shape(struct block_call *call, struct tensor *out)
+{
+    for (int axis = 0; axis < out->rank; axis++) {
+        if (!dim_is_unknown(out->dims[axis]))
+            continue;
+        dim *dims = arena_copy(call->arena, out->dims, (size_t)out->rank * sizeof *dims);
+        dims[axis] = dim_generate(call->scope);
+        out->dims = dims;
+    }
+    return true;
+}
+
 /* `a` and then `b`, with room for `spare` more bytes. */
 static char *joined(struct arena *arena, struct text a, struct text b, size_t spare)
 {

@@ -37,6 +37,9 @@ bool block_return_same_shape(struct block_call *call);
 /* Makes the one output, and returns its dims: a copy of x's, for the caller to change. */
 dim *block_return_resized(struct block_call *call);
 
+/* Gives a generated symbol to each size that an input's unknown rank left open. Always true. */
+bool block_close_shape(struct block_call *call, struct tensor *out);
+
 /* Adds the parameter PREFIX + `name`. Without a prefix, it borrows the name. */
 void block_add_parameter(struct block_call *call, struct text name, const dim *dims, int rank, bool trainable);
 void block_add_weight(struct block_call *call, const char *name, const dim *dims, int rank);

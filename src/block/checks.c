@@ -2,6 +2,8 @@
 
 #include "shape/window.h"
 
+enum { SUGGESTION_WORK = 500 };
+
 static bool fail_unknown_type(struct block_call *call)
 {
     struct text name = call->entry->block->type_name;
@@ -11,6 +13,7 @@ static bool fail_unknown_type(struct block_call *call)
         return rule_hint(call->rule, "give it one, as in {\"type\": \"linear\", \"units\": 10}");
     }
     rule_record_fault(call->rule, FAULT_UNKNOWN_BLOCK, "there is no such block type");
+    guard_spend(call->arena->guard, SUGGESTION_WORK);
     struct text nearest = block_type_nearest(name);
     if (nearest.length)
         return rule_hint(call->rule, "did you mean %t?", nearest);

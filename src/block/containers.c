@@ -61,7 +61,8 @@ static bool merge_tensors(struct block_call *call, struct tensor_list parts, enu
     call->dtype = parts.items[0]->dtype;
     struct tensor *out = block_new_outputs(call, 1);
     if (merge == MERGE_CONCAT)
-        return shape_concat(call->rule, parts.items, parts.count, attr_int(&call->options, "axis"), out);
+        return shape_concat(call->rule, parts.items, parts.count, attr_int(&call->options, "axis"), out) &&
+               block_close_shape(call, out);
     return shape_broadcast(call->rule, parts.items, parts.count, out);
 }
 

@@ -26,6 +26,11 @@ static bool infer_select(struct block_call *call)
     return true;
 }
 
+static bool reshape(struct block_call *call, const dim *target, size_t count, struct tensor *out)
+{
+    return shape_reshape(call->rule, call->x, target, count, RESHAPE_ZERO_COPIES, out) && block_close_shape(call, out);
+}
+
 static bool infer_flatten(struct block_call *call)
 {
     const struct tensor *x = call->x;
@@ -37,8 +42,7 @@ static bool infer_flatten(struct block_call *call)
     else if ((!sized || attr_find(&call->options, "start_axis")) && (start < -x->rank || start > x->rank))
         return rule_fail(call->rule, FAULT_RANK, "start_axis is %L, which is outside %T", start, x);
     if (sized)
-        return shape_reshape(call->rule, x, DIMS(dim_of(-1), block_count(call, "size")), 0, out) ||
-               block_suspect_self(call);
+        return reshape(call, DIMS(dim_of(-1), block_count(call, "size")), out) || block_suspect_self(call);
     if (x->rank != RANK_UNKNOWN)
         shape_merge_axes(call->rule, x, (int)(start < 0 ? start + x->rank : start), x->rank, out);
     return true;
@@ -65,7 +69,7 @@ static bool infer_reshape(struct block_call *call)
             return false;
     if (call->x->rank == RANK_UNKNOWN)
         block_note_unchecked(call, call->x);
-    return shape_reshape(call->rule, call->x, target, count, RESHAPE_ZERO_COPIES, block_new_outputs(call, 1));
+    return reshape(call, target, count, block_new_outputs(call, 1));
 }
 
 static bool infer_permute(struct block_call *call)

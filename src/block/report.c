@@ -1,6 +1,8 @@
 /* A block's error: where the block is in the body, and where the sizes that clash came from. */
 #include "block/visit.h"
 
+enum { ERROR_WORK = 100, SPARE_TRACE_STEPS = 100000 };
+
 static void add_pointer(struct buffer *out, const struct block_entry *entry)
 {
     const struct block_entry *parent = entry->parent;
@@ -22,6 +24,7 @@ static void add_pointer(struct buffer *out, const struct block_entry *entry)
 
 static struct text entry_pointer(const struct tree_walk *walk, const struct block_entry *entry)
 {
+    guard_spend(walk->analysis->arena->guard, ERROR_WORK);
     struct buffer pointer = {.arena = walk->analysis->arena};
     add_pointer(&pointer, entry_listed(walk, entry));
     return buffer_text(&pointer);
@@ -89,7 +92,7 @@ static const struct tensor *suspected_operand(const struct block_entry *entry, c
     return NULL;
 }
 
-static struct trail trace(const struct tree_walk *walk, const struct block_entry *entry, const struct suspect *suspect)
+static struct trail trace(struct tree_walk *walk, const struct block_entry *entry, const struct suspect *suspect)
 {
     struct analysis *analysis = walk->analysis;
     LIST(struct text) names = {0};
@@ -97,7 +100,7 @@ static struct trail trace(const struct tree_walk *walk, const struct block_entry
     *LIST_PUSH(analysis->arena, names) = last->path;
     const struct tensor *tensor = suspected_operand(entry, &suspect->tensor);
     for (int axis = suspect->axis; tensor;) {
-        guard_spend(analysis->arena->guard, 1 + entry->operands.count);
+        walk->traced_steps += 1 + entry->operands.count;
         if (tensor->slot >= walk->capacity) {
             *LIST_PUSH(analysis->arena, names) = analysis->inputs[tensor->slot - walk->capacity].name;
             break;
@@ -121,7 +124,9 @@ void entry_fail(struct tree_walk *walk, struct block_entry *entry)
     struct text *origins = ARENA_ARRAY(analysis->arena, struct text, fault->suspect_count);
     struct trail *trails = ARENA_ARRAY(analysis->arena, struct trail, fault->suspect_count);
     size_t count = 0;
-    for (int i = 0; i < fault->suspect_count; i++) {
+    /* Many errors at the end of a long chain would take quadratic time, so the later ones go without origins. */
+    bool traces = walk->traced_steps < 4 * (size_t)walk->capacity + SPARE_TRACE_STEPS;
+    for (int i = 0; traces && i < fault->suspect_count; i++) {
         trails[count] = trace(walk, entry, &fault->suspects[i]);
         origins[count] = trails[count].names[trails[count].count - 1];
         size_t first = 0;

@@ -9,7 +9,7 @@ struct tree_walk {
     /* Those that the reply lists, then those of replays: `shared` blocks' own walks of their targets. */
     struct block_entry *entries;
     uint32_t listed, used, capacity;
-    size_t tensor_count;
+    size_t tensor_count, traced_steps;
     LIST(struct parameter) parameters; /* of the current block */
     dim trainable_count, frozen_count;
     bool uncounted_parameters;
