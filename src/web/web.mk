@@ -1,7 +1,7 @@
 # The playground: our page, the examples, and the editor and layout libraries of these Debian packages.
 WEB_PACKAGES := libjs-codemirror python3-xstatic-dagre
 CODEMIRROR ?= /usr/share/javascript/codemirror
-DAGRE ?= /usr/lib/python3/dist-packages/xstatic/pkg/dagre/data/dagre.min.js
+DAGRE ?= /usr/lib/python3/dist-packages/xstatic/pkg/dagre/data/dagre.js
 
 # What the daemon links besides src/web/playground.c.
 WEB_OBJECTS := $(BUILD)/web/assets.o

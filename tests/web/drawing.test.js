@@ -89,6 +89,20 @@ test("the keyboard alone reaches everything", async (app) => {
   assert.ok((await width()) > before);
 });
 
+test("the mouse pans the drawing, and Fit shows all of it", async (app) => {
+  const { page } = app;
+  const overflow = () => page.locator("#drawing").evaluate((frame) => frame.scrollHeight - frame.clientHeight);
+  await app.sees("#drawing .node", "conv2d");
+  assert.ok((await overflow()) > 100);
+  await page.hover("#drawing", { position: { x: 20, y: 200 } });
+  await page.mouse.down();
+  await page.hover("#drawing", { position: { x: 20, y: 140 } });
+  await page.mouse.up();
+  assert.equal(await page.locator("#drawing").evaluate((frame) => frame.scrollTop), 60);
+  await page.click("#zoom-fit");
+  assert.equal(await overflow(), 0);
+});
+
 test("the theme follows the system until it is switched", async (app) => {
   const { page } = app;
   const isDark = async () =>

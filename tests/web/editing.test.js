@@ -85,7 +85,7 @@ test("a late reply does not replace a newer one", async (app) => {
 test("a symbol's size gives numbers, and is dropped with the symbol", async (app) => {
   await app.write(dense());
   await app.sees("#symbols", "any size");
-  await app.sees("#totals", "15680 * batch");
+  await app.sees("#totals", "15.68 k × batch");
   await app.fill("batch", "100");
   await app.sees("#table", "[100, 10]");
   await app.sees("#totals", "1.57 M");

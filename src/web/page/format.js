@@ -17,10 +17,13 @@ export function plural(count, noun) {
 }
 
 /**
- * An expression stays as it is.
+ * Of an expression, only a factor of the whole is scaled, as in "8.18 G × batch".
  * @param {Size} size @param {number} base @param {string[]} units
+ * @returns {string}
  */
 function scaled(size, base, units) {
+  const product = /^(\d+) \* (\w+(?: \* \w+)*)$/.exec(String(size));
+  if (product) return `${scaled(product[1], base, units)} × ${product[2].replaceAll("*", "×")}`;
   let value = Number(size);
   if (Number.isNaN(value)) return String(size);
   let unit = 0;

@@ -9,6 +9,7 @@
 const WHOLE_WITH_CONSTANTS = 24;
 const WHOLE = 200;
 const NEIGHBOURHOOD = 40;
+const LONGEST_TRAIL = 100;
 /** So that a tensor which every layer reads does not fill the drawing. */
 const FAN = 6;
 const MOST_EDGES = 400;
@@ -32,7 +33,7 @@ export const drawnParts = (item) => (item.drawn ? [item] : item.children.flatMap
  */
 export function chooseScene(network, focus) {
   const drawable = network.items.filter((item) => item.drawn);
-  const pinned = new Set(focus.slice(0, NEIGHBOURHOOD));
+  const pinned = new Set(focus);
   const candidates =
     drawable.length <= WHOLE_WITH_CONSTANTS
       ? drawable
@@ -41,10 +42,12 @@ export function chooseScene(network, focus) {
 
   let chosen = eligible;
   if (candidates.length > WHOLE) {
-    chosen = new Set(pinned.size > 0 ? pinned : candidates.filter((item) => item.kind !== "input").slice(0, 1));
+    chosen = new Set(
+      focus.length > 0 ? focus.slice(0, LONGEST_TRAIL) : candidates.filter((item) => item.kind !== "input").slice(0, 1),
+    );
     // A Set's iterator also visits what is added on the way: breadth first.
     for (const item of chosen) {
-      if (chosen.size >= NEIGHBOURHOOD) break;
+      if (chosen.size >= NEIGHBOURHOOD && item !== focus[0]) break;
       const next = neighbours(item, item === focus[0]).filter((other) => eligible.has(other) && !chosen.has(other));
       for (const other of next.slice(0, 2 * FAN)) chosen.add(other);
     }

@@ -62,7 +62,7 @@ export class Drawing {
       }
     }
     this.#mark(new Set(parts), traced, selected?.status === "error");
-    const centre = this.#shown?.picture.boxes.get(parts[0] ?? (picture ? undefined : this.#top()));
+    const centre = this.#shown?.picture.boxes.get(parts[0] ?? this.#top());
     if (centre) this.#viewport.reveal(centre);
   }
 

@@ -18,23 +18,28 @@ export function showTotals(result) {
   const cost = result?.totals ?? {};
   /** @type {[string, import("../api.js").Size | null | undefined, typeof countText][]} */
   const totals = [
-    ["Parameters", result?.blocks ? result.parameter_count : countElements(result?.constants ?? []), countText],
+    [
+      result?.frozen_parameter_count ? "Trainable parameters" : "Parameters",
+      result?.blocks ? result.parameter_count : countElements(result?.constants ?? []),
+      countText,
+    ],
     ["Parameter memory", cost.parameter_bytes, bytesText],
     ["Output memory", cost.output_bytes, bytesText],
     ["FLOPs", cost.flops, flopsText],
   ];
-  if (result?.frozen_parameter_count) totals.splice(1, 0, ["Frozen", result.frozen_parameter_count, countText]);
+  if (result?.frozen_parameter_count)
+    totals.splice(1, 0, ["Frozen parameters", result.frozen_parameter_count, countText]);
   setChildren(
     byId("totals"),
     totals.map(([title, size, format]) => {
-      const isExpression = Number.isNaN(Number(size ?? 0));
       // A total over part of a model would mislead.
       const known = result?.ok && size !== null && size !== undefined;
+      const text = known ? format(size) : "–";
       return html(
         "div",
-        { class: known && isExpression ? "formula" : "" },
+        { class: text.includes("*") ? "formula" : "" },
         html("dt", {}, title),
-        html("dd", { title: known ? size : "" }, known ? format(size) : "–"),
+        html("dd", { title: known ? size : "" }, text),
       );
     }),
   );

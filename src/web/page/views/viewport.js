@@ -27,8 +27,14 @@ export class Viewport {
         (event) => keys.includes(event.key) && !event.ctrlKey && !event.metaKey && action(),
       );
     }
+    let isGrabbed = false;
+    frame.addEventListener("pointerdown", ({ pointerType, target, offsetX, offsetY }) => {
+      const onScrollbar = target === frame && (offsetX >= frame.clientWidth || offsetY >= frame.clientHeight);
+      isGrabbed = pointerType === "mouse" && !onScrollbar;
+    });
     frame.addEventListener("pointermove", (event) => {
-      if (event.buttons === 1 && event.pointerType === "mouse") frame.scrollBy(-event.movementX, -event.movementY);
+      isGrabbed &&= event.buttons === 1;
+      if (isGrabbed) frame.scrollBy(-event.movementX, -event.movementY);
     });
     const onWheel = (/** @type {WheelEvent} */ event) => {
       if (!event.ctrlKey) return;
