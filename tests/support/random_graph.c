@@ -83,7 +83,7 @@ static void add_input(struct random_graph *graph)
     *input = (struct sample){graph_text(graph, "x%d", graph->sample_count), graph_draw(graph, 1, 5)};
     if (input->rank == 5)
         input->rank = 4;
-    json_t *shape = json_array();
+    json_t *shape = json_array(), *sizes = json_array();
     for (int axis = 0; axis < input->rank; axis++) {
         if (graph_draw(graph, 0, 2) == 0 && axis + 1 < input->rank) {
             input->sizes[axis] = graph_draw(graph, 1, 4);
@@ -97,13 +97,16 @@ static void add_input(struct random_graph *graph)
         input->sizes[axis] = json_integer_value(json_object_get(graph->witness, symbol));
         json_array_append_new(shape, json_string(symbol));
     }
+    for (int axis = 0; axis < input->rank; axis++)
+        json_array_append_new(sizes, json_integer(input->sizes[axis]));
     json_object_set_new(json_object_get(graph->request, "inputs"), input->name, shape);
+    json_object_set_new(json_object_get(graph->concrete, "inputs"), input->name, sizes);
 }
 
 /* Takes the last node's result as a sample, if the graph still runs at the witness sizes. */
 static bool add_sample(struct random_graph *graph, const char *name)
 {
-    json_t *reply = infer_at(graph->request, graph->witness), *nodes = json_object_get(reply, "nodes");
+    json_t *reply = infer_at(graph->concrete, NULL), *nodes = json_object_get(reply, "nodes");
     json_t *outputs = json_object_get(json_array_get(nodes, json_array_size(nodes) - 1), "outputs");
     json_t *shape = json_object_get(json_array_get(outputs, 0), "shape");
     struct sample sample = {name, json_array_size(shape)};
@@ -131,6 +134,7 @@ void random_graph_init(struct random_graph *graph, uint64_t seed)
         (struct random_graph){seed, graph_json("{'inputs':{},'constants':[],'nodes':[]}"), json_object(), json_array()};
     graph->nodes = json_object_get(graph->request, "nodes");
     json_t *constants = json_object_get(graph->request, "constants");
+    graph->concrete = json_pack("{s{}sOsO}", "inputs", "constants", constants, "nodes", graph->nodes);
     for (int count = graph_draw(graph, 1, GRAPH_MAX_INPUTS); count > 0; count--)
         add_input(graph);
     int goal = graph->sample_count + graph_draw(graph, 2, GRAPH_MAX_STEPS);
@@ -149,5 +153,6 @@ void random_graph_free(struct random_graph *graph)
 {
     json_decref(graph->request);
     json_decref(graph->witness);
+    json_decref(graph->concrete);
     json_decref(graph->strings);
 }

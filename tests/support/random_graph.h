@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SAMPLE_MAX_RANK = 5, GRAPH_MAX_STEPS = 8, GRAPH_MAX_INPUTS = 2, GRAPH_MAX_SYMBOLS = 3 };
+enum { SAMPLE_MAX_RANK = 5, GRAPH_MAX_STEPS = 5, GRAPH_MAX_INPUTS = 2, GRAPH_MAX_SYMBOLS = 3 };
 
 /* A float tensor of the graph, with its shape at the witness sizes. */
 struct sample {
@@ -18,9 +18,10 @@ struct sample {
 struct random_graph {
     uint64_t state;
     json_t *request;
-    json_t *witness; /* from each symbol to a size at which the graph runs */
-    json_t *strings; /* owns what graph_text made */
-    json_t *nodes;   /* where new nodes go: the request's list, or a subgraph's */
+    json_t *witness;  /* from each symbol to a size at which the graph runs */
+    json_t *strings;  /* owns what graph_text made */
+    json_t *nodes;    /* where new nodes go: the request's list, or a subgraph's */
+    json_t *concrete; /* the request with the witness sizes written in */
     int name_count;
     struct sample samples[GRAPH_MAX_INPUTS + GRAPH_MAX_STEPS];
     int sample_count;

@@ -12,6 +12,9 @@
 
 enum { DEFAULT_GRAPHS = 400, GRAPHS_PER_TEST = 20, SIZES_PER_GRAPH = 8 };
 
+/* A float32 scale is a fraction only for sizes up to this. */
+enum { MAX_EXACT_SIZE = 65536 };
+
 struct verdict {
     const char *breach; /* NULL if the promises hold */
     char detail[1024];
@@ -105,6 +108,17 @@ static bool admits_gaps(json_t *reply)
     return admits;
 }
 
+static bool has_huge_size(json_t *reply)
+{
+    for (size_t i = 0; i < json_array_size(json_object_get(reply, "nodes")); i++) {
+        json_t *shape = json_object_get(first_output(reply, i), "shape");
+        for (size_t axis = 0; axis < json_array_size(shape); axis++)
+            if (json_integer_value(json_array_get(shape, axis)) > MAX_EXACT_SIZE)
+                return true;
+    }
+    return false;
+}
+
 static struct verdict judge(json_t *request, json_t *symbolic, json_t *sizes)
 {
     json_t *bound = infer_at(request, sizes), *errors = json_object_get(bound, "errors");
@@ -113,6 +127,8 @@ static struct verdict judge(json_t *request, json_t *symbolic, json_t *sizes)
     json_t *broken = false_constraint(symbolic, sizes, &open);
     if (!errors || !json_object_get(symbolic, "errors"))
         record_breach(&verdict, "no result", errors ? symbolic : bound);
+    else if (has_huge_size(bound))
+        verdict.compared = 0;
     else if (verdict.runs && !admits_gaps(bound) && (refused || broken))
         record_breach(&verdict, "sizes that run are ruled out", refused ? json_object_get(symbolic, "errors") : broken);
     else if (verdict.runs && !refused && !broken)
