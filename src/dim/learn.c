@@ -1,7 +1,7 @@
 /* Turns a recorded constraint into facts that later arithmetic uses. */
 #include "dim/expr.h"
 
-enum { LONGEST_TRIED_PERIOD = 1024, MOST_TRIED_REMAINDERS = MAX_LITERALS / 2, MOST_TRIED_SYMBOLS = 4 };
+enum { LONGEST_TRIED_PERIOD = 1024, MOST_TRIED_REMAINDERS = MAX_LITERALS / 2 };
 
 static void replace(struct dim_scope *scope, struct atom *atom, dim replacement)
 {
@@ -178,29 +178,22 @@ bool learn_literal(struct dim_scope *scope, size_t index)
     return possible;
 }
 
-struct periods {
-    struct symbol *symbols[MOST_TRIED_SYMBOLS];
-    int64_t periods[MOST_TRIED_SYMBOLS];
-    size_t count;
-};
-
-/* The symbols that stand alone under a division, each with the period of those divisions. */
-static void find_periods(dim d, struct periods *found)
+/* The period of the atoms that hold this atom's symbol alone. It is 1 unless this is the first of two or more, since
+ * a remainder can be ruled out only where they disagree. */
+static int64_t shared_period(const struct atom_list *atoms, size_t index)
 {
-    struct atom_list atoms = poly_atoms(d);
-    for (size_t i = 0; i < atoms.count; i++) {
-        const struct makeup *makeup = &atoms.items[i]->makeup;
-        size_t at = 0;
-        if (!makeup->sole || makeup->period == 1 || is_quotient(atoms.items[i]))
+    const struct symbol *symbol = atoms->items[index]->makeup.sole;
+    int64_t period = 1;
+    size_t count = 0;
+    for (size_t i = 0; symbol && i < atoms->count; i++) {
+        if (atoms->items[i]->makeup.sole != symbol)
             continue;
-        while (at < found->count && found->symbols[at] != makeup->sole)
-            at++;
-        if (at == MOST_TRIED_SYMBOLS)
-            continue;
-        found->periods[at] = period_join(at < found->count ? found->periods[at] : 1, makeup->period);
-        found->symbols[at] = makeup->sole;
-        found->count += at == found->count;
+        if (i < index)
+            return 1;
+        period = period_join(period, atoms->items[i]->makeup.period);
+        count++;
     }
+    return count > 1 ? period : 1;
 }
 
 static bool rule_out_remainders(struct dim_scope *scope, struct literal equality, struct symbol *symbol, int64_t period)
@@ -237,11 +230,12 @@ static bool rule_out_remainders(struct dim_scope *scope, struct literal equality
 
 bool learn_remainders(struct dim_scope *scope, struct literal equality)
 {
-    struct periods found = {.count = 0};
-    find_periods(equality.value, &found);
-    for (size_t i = 0; i < found.count; i++)
-        if (found.periods[i] && found.periods[i] <= LONGEST_TRIED_PERIOD &&
-            !rule_out_remainders(scope, equality, found.symbols[i], found.periods[i]))
+    struct atom_list atoms = poly_atoms(equality.value);
+    for (size_t i = 0; i < atoms.count; i++) {
+        int64_t period = shared_period(&atoms, i);
+        if (period > 1 && period <= LONGEST_TRIED_PERIOD &&
+            !rule_out_remainders(scope, equality, atoms.items[i]->makeup.sole, period))
             return false;
+    }
     return true;
 }

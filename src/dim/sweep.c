@@ -15,6 +15,7 @@ struct probe {
     int64_t x, period;
     int sample;
     int64_t steps; /* how many steps, x included, the lines hold for */
+    int64_t level; /* how many values from x on give the very same lines */
     bool curved, failed;
 };
 
@@ -42,9 +43,15 @@ static struct line evaluate_atom(struct probe *probe, const struct atom *atom)
 {
     if (atom->kind == ATOM_SYMBOL && probe->sample != NO_SAMPLE)
         return (struct line){sample_of(atom->symbol, probe->sample), 0};
-    if (atom->kind == ATOM_SYMBOL)
+    int64_t level = probe->level;
+    if (atom->kind == ATOM_SYMBOL) {
+        probe->level = 1;
         return (struct line){probe->x, probe->period};
+    }
     struct line a = evaluate(probe, atom->a), b = evaluate(probe, atom->b);
+    /* (x + c) // m stays level until the next multiple of m. */
+    if (atom->kind == ATOM_DIV && atom->makeup.size == 2 && !atom->b.expr && a.slope == probe->period)
+        probe->level = int_min(level, b.value - floor_mod(a.value, b.value));
     if (atom->kind != ATOM_DIV) {
         hold_sign(probe, (__int128)a.value - b.value, (__int128)a.slope - b.slope);
         return (a.value >= b.value) == (atom->kind == ATOM_MAX) ? a : b;
@@ -133,14 +140,18 @@ static bool sweep_stretch(struct sweep *sweep, const struct segment *segment, st
 {
     bool *allowed = sweep->range ? NULL : ARENA_ZEROED(sweep->scope->arena, bool, run->period);
     int64_t steps = INT64_MAX, spent = run->period / 8;
-    for (int64_t i = 0; i < run->period && i <= segment->high - run->low; i++) {
-        struct probe probe = {run->low + i, run->period, NO_SAMPLE, INT64_MAX};
+    int64_t count = int_min(run->period - 1, segment->high - run->low) + 1;
+    for (int64_t i = 0, level; i < count; i += level) {
+        struct probe probe = {run->low + i, run->period, NO_SAMPLE, INT64_MAX, count - i};
+        level = 1;
         if (!segment_allows(segment, probe.x))
             continue;
-        if (allowed)
-            allowed[floor_mod(probe.x, run->period)] = any_holds(&probe, sweep);
-        else
+        bool holds = allowed && any_holds(&probe, sweep);
+        if (!allowed)
             widen_range(&probe, sweep, segment->high);
+        level = probe.level;
+        for (int64_t same = 0; holds && same < level; same++)
+            allowed[floor_mod(probe.x + same, run->period)] = segment_allows(segment, probe.x + same);
         spent += sweep->cost;
         if (probe.failed || spent > sweep->effort || (probe.curved && segment->high - probe.x > LONGEST_CURVE)) {
             scope_afford(sweep->scope, spent);
