@@ -1,5 +1,6 @@
 #include "format/facts.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,12 +17,15 @@ bool contents_are_known(const struct tensor *tensor)
 
 void print_real(struct buffer *out, double number)
 {
-    char digits[32];
-    for (int precision = 15; precision <= 17; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, number);
-        if (strtod(digits, NULL) == number)
-            break;
+    int64_t whole;
+    if (fabs(number) < 1e15 && saturate_whole(number, &whole)) {
+        buffer_add_int(out, whole);
+        return;
     }
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.15g", number);
+    if (strtod(digits, NULL) != number)
+        snprintf(digits, sizeof digits, "%.17g", number);
     /* A program that embeds the library may have set a locale. */
     char *comma = strchr(digits, ',');
     if (comma)

@@ -8,7 +8,7 @@
 /* Whether every element is listed, and is a number, an expression or a string. */
 bool contents_are_known(const struct tensor *tensor);
 
-/* The shortest digits that read back as the same finite number. */
+/* Digits that read back as the same finite number. */
 void print_real(struct buffer *out, double number);
 
 /* "c" or "f" */

@@ -2,7 +2,7 @@
 #include "format/decode.h"
 #include "format/onnx.h"
 
-enum { FIRST_IR_WITH_OPSETS = 3 };
+enum { FIRST_IR_WITH_OPSETS = 3, MANY_NODES = 4096 };
 
 typedef LIST(struct opset) opset_list;
 
@@ -14,12 +14,25 @@ struct graph_parts {
     LIST(struct declaration) declarations;
 };
 
-static void add_node(struct onnx_reader *reader, struct graph_parts *parts, struct text bytes)
+/* Past some size, counting the nodes that follow costs less than doubling their list. */
+static void reserve_nodes(struct onnx_reader *reader, struct graph_parts *parts, const struct wire *at_node)
+{
+    size_t count = parts->nodes.count + 1, room = SHAPED_MAX_NODES - reader->node_count;
+    for (struct wire ahead = *at_node; room && wire_next(&ahead) && ahead.number == at_node->number; room--)
+        count++;
+    parts->nodes.items = arena_grow(reader->arena, parts->nodes.items, parts->nodes.capacity * sizeof(struct node),
+                                    count * sizeof(struct node));
+    parts->nodes.capacity = count;
+}
+
+static void add_node(struct onnx_reader *reader, struct graph_parts *parts, const struct wire *wire)
 {
     if (++reader->node_count > SHAPED_MAX_NODES)
         guard_refuse(reader->arena->guard, STATUS_TOO_LARGE, "the model is past the limit of %d nodes",
                      SHAPED_MAX_NODES);
-    read_onnx_node(reader, bytes, LIST_PUSH(reader->arena, parts->nodes));
+    if (parts->nodes.count == MANY_NODES && parts->nodes.capacity == MANY_NODES)
+        reserve_nodes(reader, parts, wire);
+    read_onnx_node(reader, wire_bytes(wire), LIST_PUSH(reader->arena, parts->nodes));
 }
 
 /* Returns the name that it declares. */
@@ -83,7 +96,7 @@ void read_onnx_graph(struct onnx_reader *reader, const struct message *message, 
     for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);) {
         switch (wire.number) {
         case NODE:
-            add_node(reader, &parts, wire_bytes(&wire));
+            add_node(reader, &parts, &wire);
             break;
         case INITIALIZER:
             read_onnx_tensor(reader, &(struct message){wire_bytes(&wire)}, LIST_PUSH(arena, parts.constants));
@@ -152,7 +165,7 @@ static void read_function(struct onnx_reader *reader, struct text bytes, struct 
             add_output(reader, &parts, wire_bytes(&wire));
             break;
         case NODE:
-            add_node(reader, &parts, wire_bytes(&wire));
+            add_node(reader, &parts, &wire);
             break;
         case OPSET:
             add_opset(reader, &opsets, wire_bytes(&wire));

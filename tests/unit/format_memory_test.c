@@ -72,7 +72,6 @@ START_TEST(a_refusal_frees_the_tree)
 
 START_TEST(refuses_too_many_nodes_and_bytes)
 {
-    FAIL_ON_REFUSAL();
     struct buffer body = {.arena = &engine.arena};
     buffer_add_string(&body, "{\"nodes\": [null");
     for (int i = 0; i < SHAPED_MAX_NODES; i++)

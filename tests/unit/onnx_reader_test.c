@@ -172,7 +172,6 @@ START_TEST(refuses_damage)
 
 START_TEST(refuses_every_cut)
 {
-    FAIL_ON_REFUSAL();
     struct text whole = encoded(MODEL(RESHAPE STORED("s", "1:2 2:7 7:-1 7:3") X));
     for (size_t length = 1; length < whole.length; length++)
         expect_refusal((struct text){whole.bytes, length}, 400, "cut");
@@ -229,9 +228,18 @@ START_TEST(keeps_to_the_limits)
     expect_refusal(repeated("7:{11:{2:{", "9:{1:{", "}}", 65, "}}}"), 413, "64 levels");
 }
 
+START_TEST(reads_a_long_list_of_nodes)
+{
+    struct buffer notation = {.arena = &engine.arena};
+    buffer_add_string(&notation, "7:{" NODE("Relu", "1:'x' 2:'0'"));
+    for (int i = 0; i < 6000; i++)
+        buffer_printf(&notation, NODE("Relu", "1:'%d' 2:'%d'") "%s", i, i + 1, i == 5000 ? X : "");
+    buffer_printf(&notation, "}");
+    expect_reply(encoded(notation.bytes), "nodes=errors", 200, "{'outputs': [{'name': '6000', 'shape': ['n', 6]}]}");
+}
+
 START_TEST(never_touches_weights)
 {
-    FAIL_ON_REFUSAL();
     enum { WEIGHT_BYTES = 1 << 20 };
     /* A second part of the graph, up to the start of the raw data of w, a float32 [262144]. */
     struct text head = encoded("1:10 8:{2:21} 7:{" NODE("Relu", "1:'w' 2:'y'") "}");
@@ -258,6 +266,7 @@ Suite *onnx_reader_suite(void)
     tcase_add_test(tests, refuses_every_cut);
     tcase_add_test(tests, recognises_damage_by_curl);
     tcase_add_test(tests, keeps_to_the_limits);
+    tcase_add_test(tests, reads_a_long_list_of_nodes);
     tcase_add_test(tests, never_touches_weights);
     return suite;
 }
