@@ -120,20 +120,22 @@ def page(title: str, introduction: str, entries: list[Entry], row: Callable[[Ent
     return "\n".join(lines) + "\n"
 
 
-def vocabulary(program: pathlib.Path, kind: str) -> list[Entry]:
+def vocabulary(program: pathlib.Path, kind: str) -> dict[str, list[Entry]]:
     reply = subprocess.run([program.resolve(), kind], check=True, stdout=subprocess.PIPE).stdout
-    entries: list[Entry] = json.loads(reply)[kind]
-    return entries
+    lists: dict[str, list[Entry]] = json.loads(reply)
+    return lists
 
 
 def pages(program: pathlib.Path) -> dict[str, str]:
-    ops = vocabulary(program, "ops")
+    ops, blocks = vocabulary(program, "ops")["ops"], vocabulary(program, "blocks")
+    common = ", ".join(f"`{option['name']}`" for option in blocks["common_options"])
+    block_introduction = f"{BLOCK_INTRODUCTION}\n\nEvery type also accepts {common}."
     native = [op for op in ops if op["vocabulary"] == "native"]
     onnx = [op for op in ops if op["vocabulary"] == "onnx"]
     return {
         "ops-native.md": page("Native ops", NATIVE_INTRODUCTION, native, op_row),
         "ops-onnx.md": page("ONNX ops", ONNX_INTRODUCTION, onnx, op_row),
-        "blocks-reference.md": page("Block types", BLOCK_INTRODUCTION, vocabulary(program, "blocks"), block_row),
+        "blocks-reference.md": page("Block types", block_introduction, blocks["blocks"], block_row),
     }
 
 

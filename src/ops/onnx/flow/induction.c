@@ -11,7 +11,8 @@
 enum count_source {
     COUNT_ASSUMED, /* the limit, which is right if the condition stays true */
     COUNT_GENERATED,
-    COUNT_SOLVED, /* from the condition */
+    COUNT_SOLVED,        /* from the condition */
+    COUNT_WITH_ODD_LAST, /* known, and the last turn is left out of the guess */
 };
 
 struct induction {
@@ -181,6 +182,17 @@ static bool walk_turns(struct induction *induction, struct loop *end)
     return later != BRANCH_FAULTY;
 }
 
+static bool induce(struct induction *induction, struct loop *loop, dim count, enum count_source source);
+
+static bool walk_turns_with_odd_last(struct induction *induction, struct loop *end)
+{
+    struct induction regular;
+    dim count = dim_add_int(end->call->scope, induction->count, -1);
+    bool walked = induce(&regular, end, count, COUNT_SOLVED) && loop_turn(end);
+    induction->summary = regular.summary;
+    return walked;
+}
+
 /* Takes `loop` through `count` turns. */
 static bool induce(struct induction *induction, struct loop *loop, dim count, enum count_source source)
 {
@@ -191,7 +203,8 @@ static bool induce(struct induction *induction, struct loop *loop, dim count, en
     if (!branch_enter(call->scope, &entered))
         return true;
     struct loop end = *loop;
-    enum branch_end outcome = branch_leave(call, &entered, walk_turns(induction, &end));
+    bool walked = (source == COUNT_WITH_ODD_LAST ? walk_turns_with_odd_last : walk_turns)(induction, &end);
+    enum branch_end outcome = branch_leave(call, &entered, walked);
     if (outcome != BRANCH_RAN || induction->stops_early)
         return outcome != BRANCH_FAULTY;
 
@@ -254,6 +267,21 @@ static dim generate_count(const struct loop *loop, dim left)
     return dim_generate_between(scope, dim_is(loop->goes_on, 1) && range.low >= 1, range.high);
 }
 
+/* A loop over chunks is regular but for its last turn, which takes what is left. */
+static void try_odd_last(struct induction *induction, struct loop *loop)
+{
+    struct dim_mark mark = dim_mark(loop->call->scope);
+    struct induction trial;
+    struct loop end = induction->start;
+    if (induce(&trial, &end, induction->count, COUNT_WITH_ODD_LAST) && trial.summary.exact) {
+        induction->summary = trial.summary;
+        *loop = end;
+        return;
+    }
+    dim_rollback(loop->call->scope, mark);
+    rule_clear_fault(loop->call->rule);
+}
+
 bool loop_summarise(struct loop *loop, dim left, struct summary *summary)
 {
     struct dim_scope *scope = loop->call->scope;
@@ -274,6 +302,8 @@ bool loop_summarise(struct loop *loop, dim left, struct summary *summary)
                 return false;
         }
     }
+    if (!induction.summary.exact && induction.source != COUNT_GENERATED)
+        try_odd_last(&induction, loop);
     *summary = induction.summary;
     return true;
 }

@@ -190,8 +190,10 @@ static bool infer_split(struct op_call *call)
     struct dim_list sizes;
     if (split->rank == 1 && op_input_dims(call, 1, &sizes))
         return split_to_items(call, axis, sizes.items, sizes.count, false);
-    split_unlisted(call, &(struct ragged){axis, x->dims[axis], dim_unknown()}, dim_unknown(), listed);
-    return true;
+    bool even = split->contents == CONTENTS_EXTENT && dim_same(split->extent->least, split->extent->greatest);
+    dim size = even ? split->extent->least : dim_unknown();
+    split_unlisted(call, &(struct ragged){axis, x->dims[axis], dim_unknown()}, size, listed);
+    return !even || require_size(call->rule, x, axis, dim_mul(call->scope, size, listed), "(the sum of split)");
 }
 
 static bool concat_listed(struct op_call *call, int64_t axis, bool stack)
