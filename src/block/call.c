@@ -1,6 +1,7 @@
 #include "block/call.h"
 
 #include "block/visit.h"
+#include "shape/rank.h"
 #include "shape/window.h"
 
 struct tensor *block_new_outputs(struct block_call *call, size_t count)
@@ -40,12 +41,13 @@ dim *block_return_resized(struct block_call *call)
 
 bool block_close_shape(struct block_call *call, struct tensor *out)
 {
+    dim *dims = NULL;
     for (int axis = 0; axis < out->rank; axis++) {
         if (!dim_is_unknown(out->dims[axis]))
             continue;
-        dim *dims = arena_copy(call->arena, out->dims, (size_t)out->rank * sizeof *dims);
+        if (!dims)
+            out->dims = dims = arena_copy(call->arena, out->dims, (size_t)out->rank * sizeof *dims);
         dims[axis] = dim_generate(call->scope);
-        out->dims = dims;
     }
     return true;
 }
@@ -97,9 +99,8 @@ const struct tensor *block_assume_rank(struct block_call *call, const struct ten
     if (x->rank != RANK_UNKNOWN)
         return x;
     struct tensor *ranked = arena_copy(call->arena, x, sizeof *x);
-    dim *dims = tensor_new_shape(call->arena, ranked, rank);
-    for (int axis = 0; axis < rank; axis++)
-        dims[axis] = dim_generate(call->scope);
+    tensor_set_unknown_shape(call->arena, ranked, rank);
+    block_close_shape(call, ranked);
     block_note_unchecked(call, x);
     return ranked;
 }

@@ -192,8 +192,6 @@ static struct tensor_list resolve_inputs(struct tree_walk *walk, const struct bl
     return (struct tensor_list){items, model->input_count};
 }
 
-/* A tensor counts once, at the block that made it, however many containers pass it on. One without a name is an
- * output that an op node skips. */
 static struct cost_totals total_cost(const struct tree_walk *walk)
 {
     struct dim_scope *scope = walk->analysis->scope;
@@ -201,7 +199,7 @@ static struct cost_totals total_cost(const struct tree_walk *walk)
     for (uint32_t index = 0; index < walk->used; index++) {
         const struct block_entry *entry = &walk->entries[index];
         for (size_t i = 0; i < entry->outputs.count; i++)
-            if (entry->outputs.items[i]->slot == index && entry->outputs.items[i]->name.length && !entry->block->graph)
+            if (entry_made(walk->entries, entry, entry->outputs.items[i]))
                 totals.output_bytes =
                     cost_add(scope, totals.output_bytes, tensor_bytes(scope, entry->outputs.items[i]));
         for (size_t i = 0; index < walk->listed && i < entry->parameter_count; i++) {

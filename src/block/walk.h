@@ -47,6 +47,13 @@ struct block_result {
 /* Infers the body of /block. Errors and warnings go to the analysis. */
 const struct block_result *walk_blocks(struct analysis *analysis, const struct block_model *model);
 
+/* Whether the block made this output, and does not just pass it on. One without a name is an op node's skipped one. */
+static inline bool entry_made(const struct block_entry *entries, const struct block_entry *entry,
+                              const struct tensor *output)
+{
+    return output->slot == entry - entries && output->name.length && !entry->block->graph;
+}
+
 /* The path of the block, or the name of the input, whose failure a skipped block follows from. */
 static inline struct text entry_cause(const struct analysis *analysis, const struct block_entry *entry)
 {

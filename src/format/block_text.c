@@ -63,10 +63,12 @@ static void print_parameter_counts(struct analysis *analysis, const struct block
 }
 
 /* Each output after the first has a row of its own. */
-static void print_entry(struct analysis *analysis, const struct block_entry *entry, struct table *table)
+static void print_entry(struct analysis *analysis, const struct block_result *result, const struct block_entry *entry,
+                        struct table *table)
 {
     struct dim_scope *scope = analysis->scope;
-    bool costed = analysis->options->cost && !entry->block->child_count; /* a container's would count twice */
+    /* A container's FLOPs, and the bytes that it passes on, are on its children's rows. */
+    bool cost = analysis->options->cost, own_flops = cost && entry->status == NODE_OK && !entry->block->child_count;
     for (size_t i = 0; i == 0 || i < entry->outputs.count; i++) {
         const struct tensor *output = i < entry->outputs.count ? entry->outputs.items[i] : NULL;
         struct buffer *cell = table_cell(table);
@@ -78,8 +80,9 @@ static void print_entry(struct analysis *analysis, const struct block_entry *ent
         else if (entry->status != NODE_OK)
             buffer_add_string(cell, entry->status == NODE_ERROR ? "ERROR" : "skipped");
         print_parameter_counts(analysis, i ? &(struct block_entry){0} : entry, table);
-        print_figure(scope, costed && !i && entry->status == NODE_OK ? entry->flops : dim_of(0), table_cell(table));
-        print_figure(scope, costed && output ? tensor_bytes(scope, output) : dim_of(0), table_cell(table));
+        print_figure(scope, own_flops && !i ? entry->flops : dim_of(0), table_cell(table));
+        bool own_bytes = cost && output && (entry->block->target || entry_made(result->entries, entry, output));
+        print_figure(scope, own_bytes ? tensor_bytes(scope, output) : dim_of(0), table_cell(table));
     }
 }
 
@@ -108,7 +111,7 @@ void write_block_text(struct buffer *out, struct analysis *analysis, const struc
     }
     for (size_t i = 0; i < result->entry_count; i++)
         if (!errors_only || result->entries[i].status != NODE_OK)
-            print_entry(analysis, &result->entries[i], &table);
+            print_entry(analysis, result, &result->entries[i], &table);
     table_write(&table, out);
     if (result->entries[0].status == NODE_OK) {
         print_parameter_totals(analysis->scope, result, out);
