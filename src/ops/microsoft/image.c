@@ -79,7 +79,7 @@ static bool infer_blocked_upsample(struct op_call *call)
         ATTRS(CONVOLUTION_ATTRS, {"activation", ATTR_STRING}, {"activation_params", ATTR_REALS}),                      \
         .infer = infer_fused_conv)
 #define CHANNELS_LAST ROW("channels_last", ATTR_BOOL, "0")
-#define WINDOW_ATTRS POOL_ATTRS, ROW("ceil_mode", ATTR_BOOL, "0"), ROW("dilations", ATTR_INTS, "1s")
+#define WINDOW_ATTRS POOL_ATTRS, ROW("ceil_mode", ATTR_INT, "0"), ROW("dilations", ATTR_INTS, "1s")
 #define POOL_SCALES                                                                                                    \
     SCALE("x_scale"), ROW("x_zero_point", TYPES_BYTE, IN_SAME | IN_OPTIONAL), SCALE("y_scale"),                        \
         ROW("y_zero_point", TYPES_BYTE, IN_SAME | IN_OPTIONAL)
@@ -98,7 +98,7 @@ static const struct op_def rows[] = {
      ATTRS(POOL_ATTRS, {"storage_order", ATTR_INT, "0"}), .infer = infer_pool},
     {"QLinearAveragePool", .since = 1, .summary = "As `AveragePool`, in either layout",
      INPUTS({"X", TYPES_BYTE, IN_SAME}, POOL_SCALES),
-     ATTRS(POOL_ATTRS, {"ceil_mode", ATTR_BOOL, "0"}, {"count_include_pad", ATTR_BOOL, "0"}, CHANNELS_LAST),
+     ATTRS(POOL_ATTRS, {"ceil_mode", ATTR_INT, "0"}, {"count_include_pad", ATTR_BOOL, "0"}, CHANNELS_LAST),
      .infer = infer_quantized_pool},
     {"QLinearGlobalAveragePool", .since = 1, .summary = "As `GlobalAveragePool`, in either layout",
      INPUTS({"X", TYPES_BYTE, PORT_SAME}, POOL_SCALES), ATTRS(CHANNELS_LAST), .infer = infer_quantized_global_pool},

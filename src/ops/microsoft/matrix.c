@@ -111,7 +111,7 @@ static bool infer_matmul_nbits(struct op_call *call)
     const struct tensor *zero_points = op_input(call, 3);
     dim depth, units, bits, block_size;
     if (!read_count(call, "K", &depth) || !read_count(call, "N", &units) || !read_count(call, "bits", &bits) ||
-        !read_count(call, "block_size", &block_size) || !multiply_by_packed(call, depth, units))
+        !read_block_size(call, &block_size) || !multiply_by_packed(call, depth, units))
         return false;
     dim blocks = dim_ceil_div(scope, depth, block_size);
     dim zeros = zero_points && zero_points->dtype == DTYPE_UINT8 ? packed_bytes(scope, blocks, bits) : blocks;
@@ -124,8 +124,7 @@ static bool infer_matmul_nbits(struct op_call *call)
 static bool infer_matmul_bnb4(struct op_call *call)
 {
     dim depth, units, block_size;
-    if (!read_count(call, "K", &depth) || !read_count(call, "N", &units) ||
-        !read_count(call, "block_size", &block_size))
+    if (!read_count(call, "K", &depth) || !read_count(call, "N", &units) || !read_block_size(call, &block_size))
         return false;
     dim count = dim_mul(call->scope, depth, units);
     return (attr_bool(&call->attrs, "transB") ? multiply_by_packed(call, depth, units)

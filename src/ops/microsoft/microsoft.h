@@ -16,4 +16,7 @@
 #define OPTIONAL_OUTPUT(name) ROW(name, .flags = PORT_OPTIONAL)
 #define REQUIRED_INT(name) ROW(name, ATTR_INT, .required = true)
 
+/* The attribute block_size of quantised weights, which is a power of two from 16 up. */
+bool read_block_size(struct op_call *call, dim *size);
+
 #endif

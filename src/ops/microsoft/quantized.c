@@ -7,6 +7,14 @@
 #include "shape/broadcast.h"
 #include "shape/select.h"
 
+bool read_block_size(struct op_call *call, dim *size)
+{
+    int64_t given = attr_int(&call->attrs, "block_size");
+    *size = dim_of(given);
+    return (given >= 16 && (given & (given - 1)) == 0) ||
+           rule_fail(call->rule, FAULT_ATTRIBUTE, "block_size is %L, but must be a power of 2 from 16 up", given);
+}
+
 static bool infer_unary(struct op_call *call)
 {
     return require_scalar_inputs(call, 1, 4) && infer_same_shape(call);
@@ -77,7 +85,7 @@ static bool infer_gather_blocks(struct op_call *call)
     struct tensor table = {.name = data->name, .slot = data->slot};
     dim bits, block_size;
     int axis;
-    if (!read_count(call, "bits", &bits) || !read_count(call, "block_size", &block_size) ||
+    if (!read_count(call, "bits", &bits) || !read_block_size(call, &block_size) ||
         !require_axis(rule, data, attr_int(&call->attrs, "quantize_axis"), data->rank, &axis))
         return false;
     if (8 % bits.offset != 0)

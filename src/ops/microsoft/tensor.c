@@ -76,7 +76,7 @@ static bool infer_tokenizer(struct op_call *call)
 
 static bool prepare_hash(struct op_call *call)
 {
-    call->outputs->dtype = attr_bool(&call->attrs, "positive") ? DTYPE_UINT32 : DTYPE_INT32;
+    call->outputs->dtype = read_flag(call, "positive") ? DTYPE_UINT32 : DTYPE_INT32;
     return true;
 }
 
@@ -106,7 +106,7 @@ static const struct op_def rows[] = {
      .infer = infer_tokenizer},
     {"MurmurHash3", .since = 1, .summary = "The input's shape, in `uint32`, or `int32` without positive",
      INPUTS({"X", TYPES_WIDE_INTEGER | TYPE(FLOAT32) | TYPE(FLOAT64) | TYPE(STRING), IN_FREE}),
-     ATTRS({"positive", ATTR_BOOL, "1"}, {"seed", ATTR_INT, "0"}), .prepare = prepare_hash, .infer = infer_same_shape},
+     ATTRS({"positive", ATTR_INT, "1"}, {"seed", ATTR_INT, "0"}), .prepare = prepare_hash, .infer = infer_same_shape},
     {0},
 };
 

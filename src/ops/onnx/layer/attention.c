@@ -82,6 +82,7 @@ static bool infer_rotary_embedding(struct op_call *call)
     if (!positions)
         return require_shape(rule, cosines, DIMS(heads.batch, heads.length, pairs)) && infer_same_shape(call);
     return require_shape(rule, positions, DIMS(heads.batch, heads.length)) &&
+           require_size_at_least(rule, cosines, 0, heads.length, "(the sequence's length)") &&
            shape_gather(rule, cosines, positions, 0, &angles) && infer_same_shape(call);
 }
 

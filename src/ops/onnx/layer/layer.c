@@ -48,6 +48,11 @@ bool read_count(struct op_call *call, const char *name, dim *count)
            rule_fail(call->rule, FAULT_ATTRIBUTE, "%s is %D, but must be at least 1", name, *count);
 }
 
+bool read_flag(const struct op_call *call, const char *name)
+{
+    return attr_int(&call->attrs, name) == 1;
+}
+
 bool set_output_dtype(struct op_call *call, size_t index, const char *name, dtype_set allowed)
 {
     enum dtype dtype = attr_dtype(&call->attrs, name);
@@ -91,8 +96,8 @@ bool require_element_count(struct rule *rule, const struct tensor *x, dim count)
 {
     if (!has_rank(x) || dim_require_equal(rule->scope, tensor_element_count(rule->scope, x), count))
         return true;
-    rule_record_fault(rule, FAULT_SIZE, "%T has %D elements, but must have %D", x, tensor_element_count(rule->scope, x),
-                      count);
+    rule_record_fault(rule, FAULT_SIZE, "the element count of %T is %D, but must be %D", x,
+                      tensor_element_count(rule->scope, x), count);
     return rule_suspect(rule, x, EVERY_AXIS);
 }
 

@@ -32,6 +32,8 @@ bool read_scalar(struct op_call *call, size_t index, dim *value);
 bool read_sizes(struct op_call *call, size_t index, int count, const dim **sizes);
 /* An integer attribute that must be 1 or more. */
 bool read_count(struct op_call *call, const char *name, dim *count);
+/* An integer attribute for which the runtime takes any number but 1 as false. */
+bool read_flag(const struct op_call *call, const char *name);
 /* A dtype attribute, for the output at `index`. */
 bool set_output_dtype(struct op_call *call, size_t index, const char *name, dtype_set allowed);
 /* Whether the node gives that output a name. */

@@ -30,7 +30,7 @@ static void pad_to_same(struct dim_scope *scope, struct window *window, struct w
 bool infer_pool(struct op_call *call)
 {
     const struct tensor *x = call->inputs[0];
-    struct window window = {.ceil_mode = attr_bool(&call->attrs, "ceil_mode")};
+    struct window window = {.ceil_mode = read_flag(call, "ceil_mode")};
     struct window_axis *axes = read_pool(call, &x, &window);
     if (!axes)
         return false;
@@ -81,19 +81,19 @@ static bool infer_max_unpool(struct op_call *call)
 #define MAX_POOL(version, types)                                                                                       \
     ROW("MaxPool", .since = (version), .summary = POOL_SUMMARY ", and indices of that shape",                          \
         INPUTS({"X", types, IN_FREE}), OUTPUTS({"Y"}, {"Indices", DTYPE_INT64, PORT_OPTIONAL}),                        \
-        ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, "1s", .since = 10}, {"ceil_mode", ATTR_BOOL, "0", .since = 10},     \
+        ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, "1s", .since = 10}, {"ceil_mode", ATTR_INT, "0", .since = 10},      \
               {"storage_order", ATTR_INT, "0"}),                                                                       \
         .infer = infer_pool)
 
 #define AVERAGE_POOL(version, types)                                                                                   \
     ROW("AveragePool", .since = (version), .summary = POOL_SUMMARY, INPUTS({"X", types, IN_FREE}),                     \
-        ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, "1s", .since = 19}, {"ceil_mode", ATTR_BOOL, "0", .since = 10},     \
+        ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, "1s", .since = 19}, {"ceil_mode", ATTR_INT, "0", .since = 10},      \
               {"count_include_pad", ATTR_BOOL, "0", .since = 7}),                                                      \
         .infer = infer_pool)
 
 #define LP_POOL(version, types)                                                                                        \
     ROW("LpPool", .since = (version), .summary = POOL_SUMMARY, INPUTS({"X", types, IN_FREE}),                          \
-        ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, "1s", .since = 18}, {"ceil_mode", ATTR_BOOL, "0", .since = 18},     \
+        ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, "1s", .since = 18}, {"ceil_mode", ATTR_INT, "0", .since = 18},      \
               {"p", ATTR_REAL, "2"}),                                                                                  \
         .infer = infer_pool)
 

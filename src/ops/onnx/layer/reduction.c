@@ -3,18 +3,12 @@
 #include "shape/arithmetic.h"
 #include "shape/reduce.h"
 
-/* The runtime takes any number but 1 for false. */
-static bool is_set(const struct op_call *call, const char *name)
-{
-    return attr_int(&call->attrs, name) == 1;
-}
-
 /* A repeated axis counts once, as it does for the runtime. */
 static bool reduce(struct op_call *call, struct int_list axes)
 {
     const struct tensor *x = call->inputs[0];
-    bool keeps_dims = is_set(call, "keepdims");
-    bool reduces_all = axes.count == 0 && !is_set(call, "noop_with_empty_axes");
+    bool keeps_dims = read_flag(call, "keepdims");
+    bool reduces_all = axes.count == 0 && !read_flag(call, "noop_with_empty_axes");
     if (x->rank == RANK_UNKNOWN) {
         if (reduces_all && !keeps_dims)
             tensor_new_shape(call->arena, call->outputs, 0);
@@ -42,7 +36,7 @@ bool infer_reduce_by_attribute(struct op_call *call)
 static bool reduce_unknown_axes(struct op_call *call)
 {
     const struct tensor *x = call->inputs[0], *axes = call->inputs[1];
-    bool keeps_dims = is_set(call, "keepdims");
+    bool keeps_dims = read_flag(call, "keepdims");
     op_warn_unchecked(call, "the values of %N are not known", axes);
     if (x->rank == RANK_UNKNOWN)
         return true;
@@ -77,7 +71,7 @@ static bool infer_arg_extreme(struct op_call *call)
     if (!require_axis(call->rule, x, attr_int(&call->attrs, "axis"), x->rank, &axis) ||
         !require_reduced_not_empty(call->rule, x, (uint64_t)1 << axis))
         return false;
-    shape_reduce(call->rule, x, (uint64_t)1 << axis, is_set(call, "keepdims"), call->outputs);
+    shape_reduce(call->rule, x, (uint64_t)1 << axis, read_flag(call, "keepdims"), call->outputs);
     return true;
 }
 
