@@ -240,6 +240,16 @@ struct literal literal_negated(struct dim_scope *scope, struct literal literal)
     return (struct literal){literal.value, literal.kind == IS_ZERO ? NOT_ZERO : IS_ZERO};
 }
 
+static bool is_sometimes_zero(dim d)
+{
+    bool seen[2] = {false, false};
+    int64_t value;
+    for (int sample = 0; sample < SAMPLE_COUNT; sample++)
+        if (sweep_sample(d, sample, &value))
+            seen[value == 0] = true;
+    return seen[0] && seen[1];
+}
+
 static enum truth is_zero(struct dim_scope *scope, dim d)
 {
     struct range range = form_range(scope, d);
@@ -247,7 +257,7 @@ static enum truth is_zero(struct dim_scope *scope, dim d)
         return NO;
     if (range.low == range.high)
         return YES;
-    if (is_opaque(d))
+    if (is_opaque(d) || (!(symbols_of(d) & scope->related) && is_sometimes_zero(d)))
         return MAYBE;
     struct symbol *symbol = d.expr->makeup.sole;
     struct domain solved;

@@ -260,7 +260,7 @@ bool sweep_solve(struct dim_scope *scope, const struct symbol *symbol, const str
 /* d's rise per `period` far out, as the symbol grows. */
 bool sweep_slope(dim d, int64_t *rise, int64_t *period);
 /* d's value at one of SAMPLE_COUNT points that lie in every symbol's domain. */
-enum { SAMPLE_COUNT = 4 };
+enum { SAMPLE_COUNT = 5 };
 bool sweep_sample(dim d, int sample, int64_t *value);
 
 /* rewrite.c */
@@ -297,6 +297,8 @@ bool require_literals(struct dim_scope *scope, const struct literal *literals, s
 
 /* The length in bytes of the character at the start of `text` if it may stand in a name, else 0. */
 size_t identifier_character(struct text text, bool first);
+/* A generated symbol is named when it is first printed, so that those of trial walks leave no gaps. */
+struct text symbol_name(struct dim_scope *scope, struct symbol *symbol);
 /* By either spelling. NULL if there is none, or it is bound. */
 struct symbol *symbol_find(struct dim_scope *scope, struct text name);
 

@@ -52,9 +52,10 @@ static struct text take(struct parser *parser, size_t length)
 
 static bool accept(struct parser *parser, const char *token)
 {
-    size_t length = strlen(token);
-    if (parser->status != PARSED || length > parser->rest.length || memcmp(parser->rest.bytes, token, length) != 0)
-        return false;
+    size_t length = 0;
+    for (; token[length]; length++)
+        if (parser->status != PARSED || length == parser->rest.length || parser->rest.bytes[length] != token[length])
+            return false;
     take(parser, length);
     return true;
 }

@@ -84,7 +84,7 @@ static struct printed print_operation(struct dim_scope *scope, enum atom_kind ki
 static struct printed print_atom(struct dim_scope *scope, const struct atom *atom)
 {
     if (atom->kind == ATOM_SYMBOL)
-        return (struct printed){atom->symbol->name, BINDS_ATOM};
+        return (struct printed){symbol_name(scope, atom->symbol), BINDS_ATOM};
     return print_operation(scope, atom->kind, atom->a, atom->b);
 }
 

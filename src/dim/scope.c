@@ -1,7 +1,7 @@
 /* A request's budget of effort, its memo of recent operations, and the trail that takes facts back. */
 #include "dim/expr.h"
 
-enum { EFFORT = 20000000, MEMO_BITS = 8 };
+enum { FIRST_EFFORT = 1500000, EFFORT_PER_NODE = 50, MEMO_BITS = 8 };
 
 struct memo {
     dim a, b, result;
@@ -22,7 +22,7 @@ struct dim_scope *dim_scope_new(struct arena *arena)
     scope->arena = scope->atom_index.arena = scope->monomial_index.arena = scope->expr_index.arena = arena;
     scope->printed_index.arena = arena;
     scope->epoch = scope->last_epoch = FIRST_EPOCH;
-    scope->effort = EFFORT;
+    scope->effort = FIRST_EFFORT;
     return scope;
 }
 
@@ -124,6 +124,7 @@ bool dim_constrained_since(const struct dim_scope *scope, struct dim_mark mark)
 void dim_set_owner(struct dim_scope *scope, struct text node)
 {
     scope->owner = node;
+    scope->effort += EFFORT_PER_NODE;
 }
 
 bool dim_set_learning(struct dim_scope *scope, bool on)

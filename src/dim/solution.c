@@ -120,8 +120,8 @@ static void report_constraints(struct dim_scope *scope, const struct statement *
         /* A generated symbol with one value is printed as that value everywhere. */
         if (stated->symbol->generated && ends.low == ends.high)
             continue;
-        size_t count =
-            domain_print(scope->arena, stated->domain, stated->symbol->name, stated->symbol->base, conditions);
+        size_t count = domain_print(scope->arena, stated->domain, symbol_name(scope, stated->symbol),
+                                    stated->symbol->base, conditions);
         for (size_t c = 0; c < count; c++)
             *LIST_PUSH(scope->arena, list) = (struct solved_constraint){stated->owner, conditions[c]};
     }
@@ -143,7 +143,7 @@ static void report_symbols(struct dim_scope *scope, struct solution *solution)
     struct solved_symbol *symbols = ARENA_ARRAY(scope->arena, struct solved_symbol, scope->symbols.count);
     solution->symbols = symbols;
     for (size_t i = 0; i < scope->symbols.count; i++) {
-        const struct symbol *symbol = scope->symbols.items[i];
+        struct symbol *symbol = scope->symbols.items[i];
         dim value = dim_current(scope, symbol->atom->self);
         if (symbol->generated && !symbol->bindable && !symbol->restricted)
             continue;
@@ -155,7 +155,8 @@ static void report_symbols(struct dim_scope *scope, struct solution *solution)
         if (range.high != INT64_MAX)
             domain_nearest(symbol->domain, range.high, -1, &range.high);
         int64_t multiple = value.expr && range.low < range.high ? int_gcd(poly_content(value), value.offset) : 1;
-        symbols[solution->symbol_count++] = (struct solved_symbol){symbol->name, range.low, range.high, multiple};
+        symbols[solution->symbol_count++] =
+            (struct solved_symbol){symbol_name(scope, symbol), range.low, range.high, multiple};
     }
 }
 

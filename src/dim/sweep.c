@@ -5,7 +5,7 @@
  * worth of evaluations covers a whole stretch of the symbol's values, however long. */
 #include "dim/expr.h"
 
-enum { SWEEP_EFFORT = 200000, LONGEST_CURVE = 2048, NO_SAMPLE = -1 };
+enum { SWEEP_EFFORT = 200000, LONGEST_CURVE = 2048, NO_SAMPLE = -1, ROUND_SIZE = 256 * 3 * 5 * 7 };
 
 struct line {
     int64_t value, slope;
@@ -33,7 +33,7 @@ static void hold_sign(struct probe *probe, __int128 value, __int128 slope)
 static int64_t sample_of(const struct symbol *symbol, int sample)
 {
     int64_t place = symbol->atom->id % 16, member = symbol->range.low;
-    int64_t wanted[SAMPLE_COUNT] = {0, 1009 + 613 * place, 10007 - 613 * place, place % 2 ? 0 : 4099};
+    int64_t wanted[SAMPLE_COUNT] = {0, 1009 + 613 * place, 10007 - 613 * place, place % 2 ? 0 : 4099, ROUND_SIZE};
     if (!domain_nearest(symbol->domain, int_max(wanted[sample], symbol->range.low), 1, &member))
         member = domain_ends(symbol->domain).high;
     return member;

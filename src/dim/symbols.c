@@ -14,11 +14,19 @@ struct bound {
     bool used;
 };
 
+/* The last value of an expression, and what it leaned on. */
+struct parsed {
+    dim value;
+    uint32_t epoch;
+    size_t name_count;
+};
+
 struct spellings {
     struct names name_index, bound_index, expression_index, generated_index;
     LIST(struct named) named;
     LIST(struct bound) bound;
-    LIST(dim) kept; /* the values of the two last indices */
+    LIST(struct parsed) parsed;
+    LIST(dim) generated;
     int64_t last_generated;
 };
 
@@ -134,13 +142,21 @@ static struct text identifier_for(struct dim_scope *scope, struct text spelling)
     return buffer_text(&name);
 }
 
-static dim add_named(struct dim_scope *scope, struct text spelling, struct text name, struct range base, bool bindable)
+static void register_name(struct dim_scope *scope, struct text spelling, struct named named)
+{
+    struct spellings *spellings = scope->spellings;
+    *names_entry(&spellings->name_index, spelling) = (uint32_t)spellings->named.count;
+    *names_entry(&spellings->name_index, named.name) = (uint32_t)spellings->named.count;
+    *LIST_PUSH(scope->arena, spellings->named) = named;
+}
+
+static dim add_named(struct dim_scope *scope, struct text spelling, struct text name)
 {
     struct spellings *spellings = scope->spellings;
     struct named named = {name};
     struct bound *bindings[] = {find_bound(spellings, spelling), find_bound(spellings, name)};
     bool is_bound = false;
-    for (size_t i = 0; bindable && i < COUNT_OF(bindings); i++) {
+    for (size_t i = 0; i < COUNT_OF(bindings); i++) {
         if (!bindings[i])
             continue;
         if (is_bound && bindings[i]->value != named.value.offset)
@@ -150,17 +166,16 @@ static dim add_named(struct dim_scope *scope, struct text spelling, struct text 
         named.value = dim_of(bindings[i]->value);
     }
     if (!is_bound) {
-        named.symbol = symbol_new(scope, name, base, is_generated_name(name));
-        named.symbol->bindable = bindable;
+        bool generated = is_generated_name(name);
+        named.symbol = symbol_new(scope, name, (struct range){!generated, INT64_MAX}, generated);
+        named.symbol->bindable = true;
         named.value = named.symbol->atom->self;
     }
-    *names_entry(&spellings->name_index, spelling) = (uint32_t)spellings->named.count;
-    *names_entry(&spellings->name_index, name) = (uint32_t)spellings->named.count;
-    *LIST_PUSH(scope->arena, spellings->named) = named;
+    register_name(scope, spelling, named);
     return named.value;
 }
 
-static dim generate(struct dim_scope *scope, struct range base, bool bindable)
+static struct text next_generated_name(struct dim_scope *scope)
 {
     struct spellings *spellings = spellings_of(scope);
     struct buffer name = {.arena = scope->arena};
@@ -169,13 +184,22 @@ static dim generate(struct dim_scope *scope, struct range base, bool bindable)
         buffer_add_char(&name, '_');
         buffer_add_int(&name, ++spellings->last_generated);
     } while (find_named(spellings, buffer_text(&name)));
-    return add_named(scope, buffer_text(&name), buffer_text(&name), base, bindable);
+    return buffer_text(&name);
+}
+
+struct text symbol_name(struct dim_scope *scope, struct symbol *symbol)
+{
+    if (!symbol->name.length) {
+        symbol->name = next_generated_name(scope);
+        register_name(scope, symbol->name, (struct named){symbol->name, symbol, symbol->atom->self});
+    }
+    return symbol->name;
 }
 
 dim dim_generate_between(struct dim_scope *scope, int64_t low, int64_t high)
 {
     low = int_max(low, 0);
-    return low >= high ? dim_of(low) : generate(scope, (struct range){low, high}, false);
+    return low >= high ? dim_of(low) : symbol_new(scope, text_of(""), (struct range){low, high}, true)->atom->self;
 }
 
 dim dim_generate(struct dim_scope *scope)
@@ -185,13 +209,8 @@ dim dim_generate(struct dim_scope *scope)
 
 dim dim_resolve_null(struct dim_scope *scope)
 {
-    return generate(scope, (struct range){0, INT64_MAX}, true);
-}
-
-static dim keep(struct dim_scope *scope, struct names *index, struct text key, dim value)
-{
-    *names_entry(index, key) = (uint32_t)scope->spellings->kept.count;
-    return *LIST_PUSH(scope->arena, scope->spellings->kept) = value;
+    struct text name = next_generated_name(scope);
+    return add_named(scope, name, name);
 }
 
 dim dim_generate_for(struct dim_scope *scope, dim source, uint64_t purpose)
@@ -203,9 +222,11 @@ dim dim_generate_for(struct dim_scope *scope, dim source, uint64_t purpose)
     } key = {dim_current(scope, source), purpose};
     uint32_t known = names_find(&spellings->generated_index, (struct text){(const char *)&key, sizeof key});
     if (known != NAME_ABSENT && !is_opaque(source))
-        return spellings->kept.items[known];
+        return spellings->generated.items[known];
     struct text stored = {arena_copy(scope->arena, &key, sizeof key), sizeof key};
-    return keep(scope, &spellings->generated_index, stored, dim_generate(scope));
+    dim size = dim_generate(scope);
+    *names_entry(&spellings->generated_index, stored) = (uint32_t)spellings->generated.count;
+    return *LIST_PUSH(scope->arena, spellings->generated) = size;
 }
 
 static bool lookup_existing(void *scope, struct text name, dim *value)
@@ -218,9 +239,8 @@ static bool lookup_existing(void *scope, struct text name, dim *value)
 
 static bool lookup_or_add(void *scope, struct text name, dim *value)
 {
-    struct range base = {!is_generated_name(name), INT64_MAX};
     if (!lookup_existing(scope, name, value))
-        *value = add_named(scope, name, identifier_for(scope, name), base, true);
+        *value = add_named(scope, name, identifier_for(scope, name));
     return true;
 }
 
@@ -265,6 +285,23 @@ void dim_declare(struct dim_scope *scope, dim d)
     dim_restore_flags(scope, flags);
 }
 
+static dim interpret(struct dim_scope *scope, struct text spelling, dim_lookup *lookup)
+{
+    dim d;
+    bool has_known_parts;
+    bool is_name = is_hyphenated_name(scope, spelling, &has_known_parts) && !has_known_parts;
+    enum parse_status status = is_name ? PARSE_NOT_EXPRESSION : dim_parse(scope, spelling, lookup, scope, &d);
+    return status == PARSED || (status == PARSE_NOT_EXPRESSION && lookup(scope, spelling, &d)) ? d : dim_unknown();
+}
+
+static bool is_still_good(const struct dim_scope *scope, const struct parsed *parsed, dim_lookup *lookup)
+{
+    if (is_opaque(parsed->value))
+        return lookup != lookup_or_add && parsed->name_count == scope->spellings->named.count;
+    /* A form that leans on facts must not outlive them. */
+    return parsed->epoch == FIRST_EPOCH || parsed->epoch == scope->epoch;
+}
+
 static dim resolve(struct dim_scope *scope, struct text spelling, dim_lookup *lookup)
 {
     dim d;
@@ -272,18 +309,12 @@ static dim resolve(struct dim_scope *scope, struct text spelling, dim_lookup *lo
         return d;
     struct spellings *spellings = scope->spellings;
     uint32_t known = names_find(&spellings->expression_index, spelling);
-    if (known != NAME_ABSENT)
-        return spellings->kept.items[known];
-    bool has_known_parts;
-    bool is_name = is_hyphenated_name(scope, spelling, &has_known_parts) && !has_known_parts;
-    enum parse_status status = is_name ? PARSE_NOT_EXPRESSION : dim_parse(scope, spelling, lookup, scope, &d);
-    if (status == PARSE_NOT_EXPRESSION)
-        return lookup(scope, spelling, &d) ? d : dim_unknown();
-    if (status != PARSED)
-        return dim_unknown();
-    /* A form that leans on facts could outlive them. */
-    bool is_lasting = scope->epoch == FIRST_EPOCH && !is_opaque(d);
-    return is_lasting ? keep(scope, &spellings->expression_index, spelling, d) : d;
+    if (known != NAME_ABSENT && is_still_good(scope, &spellings->parsed.items[known], lookup))
+        return spellings->parsed.items[known].value;
+    d = interpret(scope, spelling, lookup);
+    *names_entry(&spellings->expression_index, spelling) = (uint32_t)spellings->parsed.count;
+    *LIST_PUSH(scope->arena, spellings->parsed) = (struct parsed){d, scope->epoch, spellings->named.count};
+    return d;
 }
 
 dim dim_resolve_spelling(struct dim_scope *scope, struct text spelling)
