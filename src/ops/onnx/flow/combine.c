@@ -33,7 +33,7 @@ static void combine_shapes(struct combiner *combiner, const struct tensor *a, co
 
 static bool contents_line_up(const struct tensor *a, const struct tensor *b, const struct tensor *out)
 {
-    if (a->contents != b->contents || out->rank == RANK_UNKNOWN)
+    if (a->contents != b->contents || a->value_count != b->value_count || out->rank == RANK_UNKNOWN)
         return false;
     for (int axis = 0; axis < out->rank; axis++)
         if (!dim_same(a->dims[axis], b->dims[axis]) || !dim_same(a->dims[axis], out->dims[axis]))
