@@ -142,6 +142,19 @@ static bool prove_past_atom(struct proof *proof, dim d, const struct atom *atom)
     return !is_infinite(end) && prove_with(proof, parts, dim_of(end));
 }
 
+/* A multiple of `fact` that cancels a term of `d`, or 1. */
+static int64_t cancelling_multiple(dim d, dim fact)
+{
+    for (uint32_t i = 0; i < fact.expr->count; i++) {
+        for (uint32_t j = 0; j < d.expr->count; j++) {
+            const struct term *a = &fact.expr->terms[i], *b = &d.expr->terms[j];
+            if (a->monomial == b->monomial && b->coefficient > INT64_MIN && b->coefficient / a->coefficient > 1)
+                return b->coefficient / a->coefficient;
+        }
+    }
+    return 1;
+}
+
 static bool follows_from_clause(struct dim_scope *scope, dim d)
 {
     int tried = 0;
@@ -151,7 +164,10 @@ static bool follows_from_clause(struct dim_scope *scope, dim d)
             !(clause->symbols & symbols_of(d)))
             continue;
         tried++;
-        if (form_range(scope, poly_add(scope, d, -1, clause->literals->value)).low >= 0)
+        dim fact = clause->literals->value;
+        int64_t multiple = cancelling_multiple(d, fact);
+        if (form_range(scope, poly_add(scope, d, -1, fact)).low >= 0 ||
+            (multiple > 1 && form_range(scope, poly_add(scope, d, -multiple, fact)).low >= 0))
             return true;
     }
     return false;
