@@ -69,32 +69,16 @@ static void locate(const struct place *place, struct problem *problem)
     problem->pointer[length] = '\0';
 }
 
-static _Noreturn void refuse_at(const struct place *place, int status, const char *detail)
+void place_refuse_with(const struct place *place, int status, const char *format, ...)
 {
     struct guard *guard = place->document->arena->guard;
-    locate(place, &guard->problem);
-    guard_refuse(guard, status, "%s", detail);
-}
-
-void place_refuse(const struct place *place, const char *format, ...)
-{
-    char detail[sizeof((struct problem){0}.detail)];
+    char detail[sizeof guard->problem.detail];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
-    refuse_at(place, STATUS_UNREADABLE, detail);
-}
-
-void place_refuse_limit(const struct place *place, const char *format, ...)
-{
-    struct buffer detail = {.arena = place->document->arena};
-    enum { LONGEST = 256 };
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(buffer_reserve(&detail, LONGEST), LONGEST, format, arguments);
-    va_end(arguments);
-    refuse_at(place, STATUS_TOO_LARGE, detail.bytes);
+    locate(place, &guard->problem);
+    guard_refuse(guard, status, "%s", detail);
 }
 
 static void describe_value(struct buffer *out, const json_t *value)

@@ -77,7 +77,8 @@ static const struct tensor *unread_results(struct arena *arena, const struct gra
     const struct graph *graph = &result->model->graph;
     uint32_t slot_count = result->model->slot_count;
     bool *is_read = ARENA_ZEROED(arena, bool, slot_count);
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (uint32_t n = 0; n < graph->node_count; n++) {
+        const struct node *node = &graph->nodes[n];
         mark_read(is_read, slot_count, node->inputs, node->input_count);
         if (node->links)
             mark_read(is_read, slot_count, node->links->captures, node->links->capture_count);

@@ -6,7 +6,7 @@
 #include "format/write.h"
 #include "format/write_text.h"
 
-enum { SHOWN_ELEMENTS = 16 };
+enum { SHOWN_ELEMENTS = 16, LONG_NAME = 12 };
 
 static const struct column columns[] = {{"node"},    {"op"},          {"dtype"},       {"shape"}, {"order"},
                                         {"strides"}, {"bytes", true}, {"FLOPs", true}, {"value"}, {"output"}};
@@ -82,6 +82,16 @@ static void add_boundary(struct sheet *sheet, const char *role, const struct ten
     }
 }
 
+/* PyTorch calls the result of /encoder/layer.0/Add "/encoder/layer.0/Add_output_0", which would double the width. */
+static void print_output_name(struct text name, struct text node, struct buffer *out)
+{
+    if (node.length >= LONG_NAME && name.length > node.length && memcmp(name.bytes, node.bytes, node.length) == 0) {
+        buffer_add_string(out, "...");
+        name = (struct text){name.bytes + node.length, name.length - node.length};
+    }
+    buffer_add(out, name);
+}
+
 static void add_node(struct sheet *sheet, uint32_t index)
 {
     const struct graph_result *result = sheet->result;
@@ -103,7 +113,7 @@ static void add_node(struct sheet *sheet, uint32_t index)
             start_row(table, (struct text){0}, (struct text){0});
         add_tensor(sheet, &outcome->outputs[i], first && result->flops ? &result->flops[index] : NULL);
         if (node->output_count > 1 || !text_equal(name, node->name))
-            buffer_add(table_cell(table), name);
+            print_output_name(name, node->name, table_cell(table));
         first = false;
     }
 }

@@ -91,6 +91,15 @@ static const struct {
      "n % 2 == 0  halves\n"
      "\n"
      "ok\n"},
+    {"format=text",
+     "{\"inputs\": {\"x\": []}, \"nodes\": [{\"name\": \"/encoder/Relu\", \"op\": \"Relu\", \"inputs\": [\"x\"],"
+     " \"outputs\": [\"/encoder/Relu_output_0\"]}]}",
+     "node           op       dtype    shape  output\n"
+     "----------------------------------------------------\n"
+     "x              (input)  float32  []\n"
+     "/encoder/Relu  Relu     float32  []     ..._output_0\n"
+     "\n"
+     "ok\n"},
     {"format=text", "{\"inputs\": {\"x\\u001b\": 3}}",
      "error: `x\\x1b` must be a tensor: a shape, or an object with `shape` and `dtype`, not 3\n"
      "  --> /inputs/x\\x1b\n"},

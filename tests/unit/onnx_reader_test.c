@@ -67,6 +67,8 @@ static const struct {
     /* No shape is an unknown rank, and an empty one a scalar. */
     {MODEL(INPUT("a", "1:{1:7}") INPUT("b", TYPE_OF(9, ""))),
      "{'inputs': [{'dtype': 'int64', 'shape': null}, {'dtype': 'bool', 'shape': []}]}"},
+    /* A graph may have no nodes at all. */
+    {MODEL("2:'empty'"), "{'nodes': [], 'outputs': []}"},
     /* A sequence, and an optional that holds a map. */
     {MODEL(INPUT("a", "4:{1:{" TYPE_OF(6, SIZE(2)) "}}") INPUT("b", "9:{1:{5:{1:8 2:{" TYPE_OF(1, "") "}}}}")),
      "{'inputs': [{'kind': 'sequence', 'dtype': 'int32', 'shape': [2]},"
