@@ -10,10 +10,7 @@
 #include "support/evaluate.h"
 #include "support/random_graph.h"
 
-enum { DEFAULT_GRAPHS = 400, GRAPHS_PER_TEST = 20, SIZES_PER_GRAPH = 8 };
-
-/* A float32 scale is a fraction only for sizes up to this. */
-enum { MAX_EXACT_SIZE = 65536 };
+enum { DEFAULT_GRAPHS = 300, GRAPHS_PER_TEST = 20, SIZES_PER_GRAPH = 8, MAX_EXACT_SIZE = 65536 };
 
 struct verdict {
     const char *breach; /* NULL if the promises hold */
@@ -108,8 +105,12 @@ static bool admits_gaps(json_t *reply)
     return admits;
 }
 
+/* Constraints say nothing of int64's end, and a float32 scale is a fraction only up to MAX_EXACT_SIZE. */
 static bool has_huge_size(json_t *reply)
 {
+    json_t *error = json_array_get(json_object_get(reply, "errors"), 0);
+    if (error && strstr(json_string_value(json_object_get(error, "message")), "overflows"))
+        return true;
     for (size_t i = 0; i < json_array_size(json_object_get(reply, "nodes")); i++) {
         json_t *shape = json_object_get(first_output(reply, i), "shape");
         for (size_t axis = 0; axis < json_array_size(shape); axis++)

@@ -43,7 +43,10 @@ static bool read_position(struct op_call *call, size_t input, bool inserting, di
         return rule_fail(call->rule, FAULT_SIZE, "position %D is outside %N, which has %D items", position, sequence,
                          length);
     enum truth from_end = dim_less(scope, position, dim_of(0));
-    *index = from_end == NO ? position : from_end == YES ? dim_add(scope, position, length) : dim_unknown();
+    if (from_end == MAYBE)
+        *index = inserting ? dim_unknown() : dim_mod(scope, position, length);
+    else
+        *index = from_end == YES ? dim_add(scope, position, length) : position;
     return true;
 }
 
