@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,13 +8,6 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "server/server.h"
-
-/* By default glibc hands large blocks back to the kernel, and each request would fault its pages in again. */
-static void keep_freed_memory(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-}
 
 static void allow_many_connections(void)
 {
@@ -42,7 +34,6 @@ static int watch_signals(void)
 static int serve(int argc, char **argv)
 {
     struct settings settings = flags_read(argc, argv);
-    keep_freed_memory();
     allow_many_connections();
     int stop = watch_signals();
     if (stop < 0)

@@ -7,6 +7,9 @@ bool quota_take_within(struct quota *quota, size_t bytes, size_t ceiling)
         if (used > ceiling || bytes > ceiling - used)
             return false;
     } while (!atomic_compare_exchange_weak(&quota->used, &used, used + bytes));
+    /* A race may leave the lesser of two peaks, which is near enough. */
+    if (used + bytes > quota->peak)
+        quota->peak = used + bytes;
     return true;
 }
 
@@ -18,6 +21,11 @@ bool quota_take(struct quota *quota, size_t bytes)
 void quota_give(struct quota *quota, size_t bytes)
 {
     atomic_fetch_sub(&quota->used, bytes);
+}
+
+size_t quota_take_peak(struct quota *quota)
+{
+    return atomic_exchange(&quota->peak, quota->used);
 }
 
 bool quota_account(void *quota, ptrdiff_t bytes)

@@ -6,13 +6,15 @@
 #include <unistd.h>
 
 #include "server/exchange.h"
+#include "server/heap.h"
 #include "server/listener.h"
 #include "server/service.h"
 
 enum { TCP, UNIX, LISTENER_COUNT };
 
-/* It holds the headers, and half of it is the largest piece of a body. It is cleared after every request. */
-#define CONNECTION_MEMORY ((size_t)64 << 10)
+/* It holds the headers, and half of it is the largest piece of a body. It is cleared after every request, so twice
+ * this costs small requests a sixth of their time and gains large ones little. */
+#define CONNECTION_MEMORY ((size_t)32 << 10)
 
 #define SWEEP_INTERVAL (100 * MILLISECOND)
 /* When no connection is to be had, the timeout is cut to this, so that idle ones make way. */
@@ -73,11 +75,13 @@ static void serve(struct server *server, int stop)
     struct service *service = server->service;
     const struct settings *settings = service->settings;
     struct pollfd events[] = {{stop, POLLIN}, {server->listeners[TCP], POLLIN}, {server->listeners[UNIX], POLLIN}};
+    struct heap heap = {0};
     bool crowded = false;
     for (micros next_sweep = 0; !events[0].revents;) {
         micros now = clock_now();
         if (now >= next_sweep) {
             deadlines_sweep(&service->deadlines, crowded ? service_deadline(service, now, 0) - CROWDED_TIMEOUT : now);
+            heap_review(&heap, &service->memory, now);
             next_sweep = now + SWEEP_INTERVAL;
             crowded = false;
         }
@@ -136,6 +140,7 @@ static bool open_listeners(struct server *server, const struct settings *setting
 
 bool server_run(const struct settings *settings, int stop)
 {
+    heap_configure();
     struct server server = {.service = service_new(settings), .listeners = {-1, -1}};
     if (server.service)
         server.daemon = start_http(server.service);

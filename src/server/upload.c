@@ -10,7 +10,7 @@
 
 /* A declared length is believed only up to this multiple of the bytes that have come. An honest client's first
  * piece is enough for one allocation of the exact size, and a header alone reserves nothing. */
-enum { TRUST = 64 };
+enum { TRUST = 128 };
 
 static bool make_room(struct upload *upload, size_t needed)
 {

@@ -73,7 +73,7 @@ START_TEST(a_header_alone_reserves_no_memory)
     daemon_start(NULL);
     int stalled = wire_begin_post(8 * MIB, "");
     wire_send(stalled, "{", 1);
-    await_metric("shaped_memory_bytes", 64);
+    await_metric("shaped_memory_bytes", 128);
     close(stalled);
     await_metric("shaped_memory_bytes", 0);
 }
@@ -127,6 +127,19 @@ START_TEST(a_failed_allocation_fails_one_request)
     assert_still_serves();
 }
 
+START_TEST(memory_goes_back_to_the_system_after_a_large_request)
+{
+    daemon_start(STRINGS("--cache", "0"));
+    char *graph = chain_graph(200000, 4);
+    ck_assert_int_eq(HTTP(.path = "/infer", .body = graph).status, 200);
+    free(graph);
+    ck_assert_int_gt(status_kibibytes("VmHWM:"), 100 << 10);
+    for (int tries = 0; status_kibibytes("RssAnon:") > 40 << 10; tries++) {
+        ck_assert_int_lt(tries, 300);
+        usleep(100000);
+    }
+}
+
 /* Many mid-sized tensors are the hard case: the kernel maps the neighbours of each page that is read. */
 static const int weight_counts[] = {2, 8192};
 
@@ -160,6 +173,7 @@ Suite *refusals_suite(void)
     tests = daemon_tcase(suite, "process memory");
     tcase_set_tags(tests, "unsanitized");
     tcase_add_test(tests, a_failed_allocation_fails_one_request);
+    tcase_add_test(tests, memory_goes_back_to_the_system_after_a_large_request);
     tcase_add_loop_test(tests, weights_are_not_held_in_memory, 0, 2);
     return suite;
 }
