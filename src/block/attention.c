@@ -88,8 +88,9 @@ static bool infer_multi_head_attention(struct block_call *call)
     struct attention a;
     if (!start_attention(call, call->x, "head_count", &a))
         return false;
-    a.key = block_input(call, 1) ? block_input(call, 1) : a.query;
-    a.value = block_input(call, 2) ? block_input(call, 2) : a.key;
+    const struct tensor *key = block_input(call, 1), *value = block_input(call, 2);
+    a.key = key ? key : a.query;
+    a.value = value ? value : a.key;
     a.mask = block_input(call, 3);
     a.bias = attr_bool(&call->options, "bias");
     if (attr_find(&call->options, "kv_head_count"))
@@ -177,7 +178,7 @@ static bool infer_transformer_encoder(struct block_call *call)
 
 static bool infer_transformer_decoder(struct block_call *call)
 {
-    const struct tensor *memory = block_input(call, 1);
+    const struct tensor *memory = call->inputs.items[1];
     struct attention a;
     if (!start_attention(call, call->x, "head_count", &a) || !require_same_size(call->rule, call->x, 2, memory, 2))
         return false;

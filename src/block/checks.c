@@ -31,7 +31,7 @@ static bool check_counts(struct block_call *call)
         const struct attr_def *def = call->options.defs;
         while (def->name && !text_is(option->name, def->name))
             def++;
-        if (def->type != ATTR_INT)
+        if (!def->name || def->type != ATTR_INT)
             continue;
         dim size;
         if (!block_read_size(call, def->name, value, strstr(def->name, "axis") ? INT64_MIN : 1, &size))

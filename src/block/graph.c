@@ -73,7 +73,7 @@ static void visit_op(struct wiring *wiring, const struct node *node, struct bloc
     else
         results = walk_node(&wiring->walk, node);
     entry_claim_warnings(walk, child, warnings);
-    if (!analysis_end_rule(walk->analysis, mark, results)) {
+    if (!analysis_end_rule(walk->analysis, mark, results) || !results) {
         entry_fail(walk, child);
         return;
     }

@@ -163,6 +163,6 @@ static void link_tree(struct block *block, struct arena *arena)
 void block_link(struct block_model *model, struct arena *arena)
 {
     if (model->root.type && model->root.type->form == FORM_SHARED)
-        link_shared(&model->root, NULL, &(struct names){.arena = arena}, arena);
+        block_note_flaw(&model->root, arena, "the root has no sibling to share");
     link_tree(&model->root, arena);
 }

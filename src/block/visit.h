@@ -23,7 +23,7 @@ static inline uint32_t entry_index(const struct tree_walk *walk, const struct bl
 /* The entry itself, or the `shared` block whose replay it belongs to. */
 static inline const struct block_entry *entry_listed(const struct tree_walk *walk, const struct block_entry *entry)
 {
-    while (entry_index(walk, entry) >= walk->listed)
+    while (entry->parent && entry_index(walk, entry) >= walk->listed)
         entry = entry->parent;
     return entry;
 }
