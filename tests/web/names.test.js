@@ -44,7 +44,7 @@ test("names that JavaScript objects already have are ordinary", async (app) => {
 test("the policy allows only the daemon's own files", async ({ page }) => {
   const policy = (await page.reload())?.headers()["content-security-policy"] ?? "";
   assert.match(policy, /default-src 'none'/);
-  assert.deepEqual(new Set(policy.match(/ [^ ;]+(?=;|$)/g)), new Set([" 'none'", " 'self'"]));
+  assert.deepEqual(new Set(policy.match(/(?<!;) [^ ;]+/g)), new Set([" 'none'", " 'self'"]));
 });
 
 test("the curl command for text repeats the call", async (app) => {
