@@ -22,8 +22,9 @@ class Builder:
         return name
 
     def weight(self, layer: str, *shape: int) -> str:
-        self.weights.append(numpy_helper.from_array(np.zeros(shape, np.float32), f"{layer}.weight"))
-        return self.weights[-1].name
+        name = f"{layer}.weight"
+        self.weights.append(numpy_helper.from_array(np.zeros(shape, np.float32), name))
+        return name
 
     def conv_relu(self, level: str, x: str, channels: int, filters: int) -> str:
         weight = self.weight(f"{level}/conv", filters, channels, 3, 3)
