@@ -2,7 +2,7 @@
 
 #include "shape/contents.h"
 
-enum { NO_AXIS = -1 };
+enum { NO_AXIS = -1, DEEPEST_TRIAL = 2 };
 
 /* A reshape being worked out. `dims` is the result so far, and `rest` the axis that takes what is left. */
 struct reshaping {
@@ -12,6 +12,7 @@ struct reshaping {
     dim *dims;
     int rank, rest;
     unsigned flags;
+    int trial_depth;
 };
 
 static bool others_are_positive(const struct reshaping *r, int skipped)
@@ -126,33 +127,68 @@ static bool fill_rest(const struct reshaping *r)
     return true;
 }
 
+static bool resolve_target(struct reshaping *r);
+
+/* Sizes that data decides are not tried at 0 two at a time: only there can a copy fit in most models that have them. */
+static bool suppose_others_filled(const struct reshaping *r, int skipped)
+{
+    struct dim_scope *scope = r->rule->scope;
+    for (int axis = 0; axis < r->rank; axis++) {
+        dim size = r->dims[axis];
+        if (axis != skipped && dim_depends_on_data(scope, size) && dim_equal(scope, size, dim_of(0)) == MAYBE &&
+            !dim_require(scope, (struct condition){size, REL_UNEQUAL, dim_of(0)}))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the reshape can work where the target's entry is 0 and copies `own`, which is not. Mostly it cannot. */
+static bool copy_can_fit(const struct reshaping *r, int axis, dim own)
+{
+    struct rule *rule = r->rule;
+    if (r->trial_depth == DEEPEST_TRIAL)
+        return true;
+    guard_spend(rule->arena->guard, (uint64_t)r->rank * MAX_RANK);
+    struct reshaping trial = *r;
+    trial.dims = arena_copy(rule->arena, r->dims, (size_t)r->rank * sizeof *r->dims);
+    trial.dims[axis] = own;
+    trial.trial_depth++;
+    struct dim_mark mark = dim_mark(rule->scope);
+    struct dim_flags flags = dim_save_flags(rule->scope);
+    bool fits = dim_require_equal(rule->scope, r->dims[axis], dim_of(0)) &&
+                dim_require_at_most(rule->scope, dim_of(1), own) && suppose_others_filled(r, axis) &&
+                resolve_target(&trial);
+    dim_restore_flags(rule->scope, flags);
+    dim_rollback(rule->scope, mark);
+    rule_clear_fault(rule);
+    return fits;
+}
+
 /* Under RESHAPE_ZERO_COPIES, puts x's size wherever the target's is 0. */
 static bool copy_zeros(const struct reshaping *r)
 {
     struct dim_scope *scope = r->rule->scope;
     const struct tensor *x = r->x;
-    for (int axis = 0; axis < r->rank; axis++) {
+    for (int axis = r->rank - 1; axis >= 0; axis--) {
         dim size = r->dims[axis], own = axis < x->rank ? x->dims[axis] : dim_unknown();
-        if (dim_same(size, own) || (dim_is_number(size) && size.offset != 0))
+        if (dim_same(size, own) || dim_is_unknown(size) || (dim_is_number(size) && size.offset != 0))
             continue;
         const struct condition zero = {size, REL_EQUAL, dim_of(0)};
+        const struct condition harmless[] = {condition_negated(zero), {own, REL_EQUAL, dim_of(0)}};
         enum truth is_zero = dim_holds(scope, zero);
-        if (is_zero == NO || (is_zero == MAYBE && dim_depends_on_data(scope, size)))
+        if (is_zero == NO)
             continue;
+        bool by_data = is_zero == MAYBE && dim_depends_on_data(scope, size);
         if (x->rank != RANK_UNKNOWN && axis >= x->rank) {
-            if (!dim_require(scope, condition_negated(zero)))
+            if (!by_data && !dim_require(scope, harmless[0]))
                 return rule_fail(r->rule, FAULT_SIZE, "the 0 at index %d of the shape %S copies an axis that %T lacks",
                                  axis, r->target, r->rank, x);
         } else if (is_zero == YES) {
             r->dims[axis] = own;
-        } else if (others_are_positive(r, axis) && dim_less(scope, dim_of(0), own) == YES &&
-                   dim_equal(scope, tensor_element_count(scope, x), dim_product(scope, r->dims, (size_t)r->rank)) ==
-                       YES) {
-            /* x has no element where this size is 0, and the copy would ask for some. */
-            if (!dim_require(scope, condition_negated(zero)))
-                return fail_counts(r);
-        } else {
-            r->dims[axis] = dim_select(scope, dim_indicator(scope, zero), own, size);
+        } else if (copy_can_fit(r, axis, own)) {
+            r->dims[axis] = dim_add(scope, size, dim_mul(scope, dim_indicator(scope, zero), own));
+        } else if (!by_data && !dim_require_any(scope, harmless, COUNT_OF(harmless))) {
+            return fail_counts(r);
         }
     }
     return true;

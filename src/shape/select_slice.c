@@ -25,18 +25,16 @@ static dim bound_index(struct dim_scope *scope, dim bound, dim size, dim low, di
         return dim_is_unknown(low) ? dim_of(-1) : low;
     const struct condition negative = {bound, REL_LESS, dim_of(0)};
     enum truth is_negative = dim_holds(scope, negative);
-    dim from_start = bound, from_end = bound;
-    if (is_negative != YES && !dim_is_unknown(high))
-        from_start = dim_min(scope, bound, high);
-    if (is_negative == NO)
-        return from_start;
-    from_end = dim_add(scope, bound, size);
-    if (is_negative == MAYBE && dim_less(scope, bound, size) == YES && dim_at_most(scope, dim_of(0), from_end) == YES &&
-        dim_less(scope, dim_of(0), size) == YES)
-        return dim_mod(scope, bound, size);
-    if (!dim_is_unknown(low))
-        from_end = dim_max(scope, from_end, low);
-    return is_negative == YES ? from_end : dim_select(scope, dim_indicator(scope, negative), from_end, from_start);
+    dim index = is_negative == NO ? bound : dim_add(scope, bound, size);
+    if (is_negative == MAYBE) {
+        if (dim_less(scope, bound, size) == YES && dim_at_most(scope, dim_of(0), index) == YES &&
+            dim_less(scope, dim_of(0), size) == YES)
+            return dim_mod(scope, bound, size);
+        index = dim_add(scope, bound, dim_mul(scope, dim_indicator(scope, negative), size));
+    }
+    if (is_negative != NO && !dim_is_unknown(low))
+        index = dim_max(scope, index, low);
+    return is_negative == YES || dim_is_unknown(high) ? index : dim_min(scope, index, high);
 }
 
 dim count_steps(struct dim_scope *scope, dim span, dim step)
