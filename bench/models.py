@@ -80,12 +80,11 @@ def load_models(folder: Path) -> list[Model]:
 
 def generate_models(folder: Path) -> Path:
     from architectures import ARCHITECTURES
-    from compare import export
 
     folder.mkdir(parents=True, exist_ok=True)
     for name in GENERATED:
         if not (folder / f"{name}.onnx").exists():
-            export(ARCHITECTURES[name], folder / f"{name}.onnx")
+            ARCHITECTURES[name].export(folder / f"{name}.onnx")
     return folder
 
 

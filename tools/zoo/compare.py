@@ -19,34 +19,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from architectures import ARCHITECTURES, Architecture, Sizes
+from architecture import Architecture, Sizes
+from architectures import ARCHITECTURES
 
 VERDICTS = ["exact", "open", "missed", "wrong"]
 DATA_DEPENDENT_OPS = {"NonZero", "NonMaxSuppression", "Unique", "Compress"}
 Tensors = dict[str, tuple[str, list[int]]]
-
-
-def inputs_at(architecture: Architecture, sizes: Sizes, token: int = 1) -> dict[str, torch.Tensor]:
-    made = {}
-    for name, shape in architecture.inputs.items():
-        dims = [sizes[size] if isinstance(size, str) else size for size in shape]
-        made[name] = torch.full(dims, token) if name.endswith(("ids", "mask")) else torch.rand(dims)
-    return made
-
-
-def export(architecture: Architecture, path: pathlib.Path) -> None:
-    torch.manual_seed(0)
-    model = architecture.build().eval()
-    axes = {
-        name: {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
-        for name, shape in architecture.inputs.items()
-    }
-    options: dict[str, Any] = {"dynamic_axes": axes, "opset_version": 17}
-    if architecture.dynamo:
-        shapes = tuple(axes.values())
-        options = {"dynamic_shapes": (shapes,) if hasattr(model, "names") else shapes, "external_data": False}
-    example = tuple(inputs_at(architecture, architecture.sizes[0]).values())
-    torch.onnx.export(model, example, path, input_names=list(axes), dynamo=architecture.dynamo, **options)
 
 
 def real_runs(architecture: Architecture, model: onnx.ModelProto) -> list[tuple[Sizes, Tensors | None]]:
@@ -60,7 +38,7 @@ def real_runs(architecture: Architecture, model: onnx.ModelProto) -> list[tuple[
     session = onnxruntime.InferenceSession(model.SerializeToString(), settings)
 
     def run(sizes: Sizes, token: int) -> Tensors | None:
-        feed = inputs_at(architecture, sizes, token)
+        feed = architecture.inputs_at(sizes, token)
         try:
             values = session.run(names, {port.name: feed[port.name].numpy() for port in session.get_inputs()})
         except Exception:  # the runtime's errors have no common class
@@ -145,11 +123,12 @@ def main() -> int:
     parser.add_argument("--program", default="build/shaped")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
+    torch.set_num_threads(1)
     counts: collections.Counter[str] = collections.Counter()
     for name in arguments.names:
         path = arguments.folder / f"{name}.onnx"
         if not path.exists():
-            export(ARCHITECTURES[name], path)
+            ARCHITECTURES[name].export(path)
         verdict, why = score(arguments.program, ARCHITECTURES[name], path)
         counts[verdict] += 1
         print(f"{verdict:6} {name}: {why}", flush=True)
