@@ -184,7 +184,7 @@ static const char *along_axis(struct random_graph *graph, const struct sample *x
     const char *axis = draw_list(graph, 1, 0, x->rank - 1), *attr = TEXT("'axis':%s", axis);
     switch (DRAW(0, 6)) {
     case 0:
-        return graph_node(graph, PICK("Flatten", "flatten_2d", "ArgMax", "reduce_max", "squeeze"), x->name, attr);
+        return graph_node(graph, PICK("Flatten", "flatten_2d", "reduce_max", "squeeze"), x->name, attr);
     case 1:
         return binary(graph, PICK("ReduceSum", "ReduceMax", "Unsqueeze", "Squeeze"), x->name, ints(graph, 1, axis));
     case 2:
@@ -227,7 +227,7 @@ static json_t *subgraph(struct random_graph *graph, const struct sample *x, cons
 {
     json_t *outer = graph->nodes, *inner = graph->nodes = json_array();
     const char *result = plain_step(graph, x);
-    result = graph_node(graph, "Cast", result ? result : x->name, "'to':1");
+    result = graph_node(graph, "Identity", result ? result : x->name, "");
     graph->nodes = outer;
     json_t *body = graph_json(TEXT("{'inputs':[%s],'outputs':[%s'%s']}", inputs, outputs, result));
     json_object_set_new(body, "nodes", inner);

@@ -1,5 +1,6 @@
 #include "ops/onnx/flow/branch.h"
 
+#include "dim/divisors.h"
 #include "graph/walk.h"
 #include "ops/onnx/flow/combine.h"
 
@@ -40,19 +41,6 @@ enum branch_end branch_leave(struct op_call *call, const struct branch *branch, 
     return BRANCH_NEVER;
 }
 
-enum { ORDER_AT_MOST = 1, ORDER_AT_LEAST = 2, ORDER_EQUAL = 3 };
-
-/* How `a` is sure to compare with `b` wherever the condition holds. */
-static int order_where(struct dim_scope *scope, struct condition condition, dim a, dim b)
-{
-    struct dim_mark mark = dim_mark(scope);
-    int order = ORDER_EQUAL;
-    if (dim_require(scope, condition) && dim_equal(scope, a, b) != YES)
-        order = (dim_at_most(scope, a, b) == YES) * ORDER_AT_MOST + (dim_at_most(scope, b, a) == YES) * ORDER_AT_LEAST;
-    dim_rollback(scope, mark);
-    return order;
-}
-
 static dim generate_either(struct dim_scope *scope, dim a, dim b)
 {
     struct range first = dim_range(scope, a), second = dim_range(scope, b);
@@ -63,19 +51,13 @@ static dim generate_either(struct dim_scope *scope, dim a, dim b)
 
 dim branch_choose(struct dim_scope *scope, struct condition taken, dim a, dim b)
 {
-    if (dim_equal(scope, a, b) == YES)
+    if (dim_same(a, b))
         return a;
-    int outside = order_where(scope, condition_negated(taken), a, b);
-    if (outside == ORDER_EQUAL)
-        return a;
-    int inside = order_where(scope, taken, a, b);
-    if (inside == ORDER_EQUAL)
-        return b;
-    if (inside && outside && inside != outside)
-        return inside == ORDER_AT_MOST ? dim_min(scope, a, b) : dim_max(scope, a, b);
-    if (dim_depends_on_data(scope, taken.left) || dim_depends_on_data(scope, taken.right))
-        return generate_either(scope, a, b);
-    return dim_select(scope, dim_indicator(scope, taken), a, b);
+    a = dim_guard_divisors(scope, a);
+    b = dim_guard_divisors(scope, b);
+    dim flag = dim_indicator(scope, taken), chosen = dim_select(scope, flag, a, b);
+    bool is_plain = dim_equal(scope, chosen, a) == YES || dim_equal(scope, chosen, b) == YES;
+    return is_plain || !dim_depends_on_data(scope, flag) ? chosen : generate_either(scope, a, b);
 }
 
 static dim combine_by_condition(const struct combiner *combiner, dim a, dim b)
