@@ -217,7 +217,7 @@ struct settings flags_read(int argc, char **argv)
         .port = number(PORT, 8080, 0, 65535),
         .unix_path = given[UNIX],
         .threads = number(THREADS, container_cpus(CGROUPS), 1, 1024),
-        .queue = number(QUEUE, 256, 0, 1000000),
+        .queue = number(QUEUE, 256, 1, 1000000),
         .max_connections = number(MAX_CONNECTIONS, 4096, 1, 1000000),
         .max_memory = memory,
         .request_memory = smaller(size(REQUEST_MEMORY, memory / 2, true), memory),
