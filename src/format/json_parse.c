@@ -22,6 +22,8 @@ static void release(void *block)
 void shaped_install_json_allocator(void)
 {
     json_set_alloc_funcs(allocate, release);
+    /* Or else the first request would open /dev/urandom. */
+    json_object_seed(0);
 }
 
 void abandon_parse(struct arena *scratch)

@@ -171,11 +171,13 @@ struct text overloaded_name(struct arena *arena, struct text name, struct text o
 {
     if (!overload.length)
         return name;
-    struct buffer joined = {.arena = arena};
-    buffer_add(&joined, name);
-    buffer_add_char(&joined, ':');
-    buffer_add(&joined, overload);
-    return buffer_text(&joined);
+    size_t length = name.length + 1 + overload.length;
+    char *joined = arena_allocate(arena, length);
+    if (name.length)
+        memcpy(joined, name.bytes, name.length);
+    joined[name.length] = ':';
+    memcpy(joined + name.length + 1, overload.bytes, overload.length);
+    return (struct text){joined, length};
 }
 
 void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *node)

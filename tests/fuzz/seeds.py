@@ -47,8 +47,15 @@ def tensors(given: Any) -> list[dict[str, Any]]:
 
 def stored_tensor(tensor: dict[str, Any]) -> bytes:
     dtype, value = tensor.get("dtype", "float32"), tensor.get("value", [])
-    data = field(4, *map(float, value)) if dtype == "float32" else field({"int64": 7, "string": 6}.get(dtype, 5), *value)
-    return field(1, *tensor.get("shape", [len(value)])) + field(2, DTYPES.index(dtype)) + field(8, tensor.get("name", "")) + data
+    data = (
+        field(4, *map(float, value)) if dtype == "float32" else field({"int64": 7, "string": 6}.get(dtype, 5), *value)
+    )
+    return (
+        field(1, *tensor.get("shape", [len(value)]))
+        + field(2, DTYPES.index(dtype))
+        + field(8, tensor.get("name", ""))
+        + data
+    )
 
 
 def value_info(tensor: dict[str, Any]) -> bytes:
