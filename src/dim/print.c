@@ -115,10 +115,11 @@ static struct printed print_term(struct dim_scope *scope, struct term term, bool
     dim *factors = ARENA_ARRAY(scope->arena, dim, degree);
     for (uint32_t i = 0; i < degree; i++) {
         const struct atom *atom = term.monomial->atoms[i];
-        if (is_quotient(atom) && domain_ends(atom->makeup.sole->domain).low % atom->b.offset == 0 &&
+        const struct symbol *symbol = is_quotient(atom) ? atom->makeup.sole : NULL;
+        if (symbol && domain_ends(symbol->domain).low % atom->b.offset == 0 &&
             !__builtin_mul_overflow(divisor, atom->b.offset, &larger)) {
             divisor = larger;
-            atom = atom->makeup.sole->atom;
+            atom = symbol->atom;
         }
         factors[i] = atom->self;
     }
@@ -160,8 +161,7 @@ static const struct term *sorted_terms(struct dim_scope *scope, const struct exp
 static struct printed print_plainly(struct dim_scope *scope, dim d)
 {
     const struct term *terms = sorted_terms(scope, d.expr);
-    const struct atom *atom = lone_atom(terms);
-    bool alone = atom && dim_same(atom->self, d);
+    bool alone = dim_same(terms->monomial->atoms[0]->self, d);
     struct printed sum = {0};
     for (int negative = 0; negative <= 1; negative++) {
         if (negative && !sum.text.length && d.offset > 0) {
@@ -288,7 +288,7 @@ static void offer_fitted(struct dim_scope *scope, dim d, struct printed *best)
     struct range gap;
     if (!sweep_slope(d, &rise, &period) || rise < 0)
         return;
-    int64_t common = int_gcd(rise, period), divisor = period / common;
+    int64_t common = int_gcd(rise, period), divisor = int_max(period / common, 1);
     dim line = poly_scale(scope, d.expr->makeup.sole->atom->self, rise / common);
     dim difference = poly_add(scope, poly_scale(scope, d, divisor), -1, line);
     if (!is_symbolic(difference) || !may_vary_less(difference, divisor) || !sweep_range(scope, difference, &gap) ||

@@ -66,17 +66,17 @@ static const struct clause *require_clauses(struct dim_scope *scope, const struc
     return NULL;
 }
 
-/* Whether the other clauses leave no sizes at which `assumed` holds and none of `denied` does. */
-static bool is_ruled_out(struct dim_scope *scope, const struct statement *statement, size_t left_out,
-                         const struct literal *assumed, const struct literal *denied, size_t count)
+/* Whether the other clauses leave no sizes at which, of this one's literals, just the one at `assumed` holds. */
+static bool is_ruled_out(struct dim_scope *scope, const struct statement *statement, size_t index, size_t assumed)
 {
     struct dim_mark mark = dim_mark(scope);
-    bool possible = !assumed || clause_require(scope, assumed, 1, false);
-    for (size_t i = 0; possible && i < count; i++) {
-        struct literal opposite = literal_negated(scope, denied[i]);
-        possible = &denied[i] == assumed || clause_require(scope, &opposite, 1, false);
+    const struct clause *clause = &statement->clauses.items[index];
+    bool possible = true;
+    for (size_t i = 0; possible && i < clause->count; i++) {
+        struct literal literal = i == assumed ? clause->literals[i] : literal_negated(scope, clause->literals[i]);
+        possible = clause_require(scope, &literal, 1, false);
     }
-    possible = possible && !require_clauses(scope, statement, left_out);
+    possible = possible && !require_clauses(scope, statement, index);
     dim_rollback(scope, mark);
     return !possible;
 }
@@ -90,12 +90,12 @@ static void prune(struct dim_scope *scope, struct statement *statement)
             return;
         if (clause->hidden)
             continue;
-        if (statement->clauses.count > 1 && is_ruled_out(scope, statement, c, NULL, clause->literals, clause->count))
+        if (statement->clauses.count > 1 && is_ruled_out(scope, statement, c, SIZE_MAX))
             clause->count = 0;
         struct literal *kept = arena_copy(scope->arena, clause->literals, clause->count * sizeof *kept);
         clause->literals = kept;
         for (size_t i = clause->count; i-- > 0 && clause->count > 1;)
-            if (is_ruled_out(scope, statement, c, &kept[i], kept, clause->count))
+            if (is_ruled_out(scope, statement, c, i))
                 memmove(&kept[i], &kept[i + 1], (--clause->count - i) * sizeof *kept);
     }
 }

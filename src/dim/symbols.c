@@ -127,7 +127,7 @@ static struct text identifier_for(struct dim_scope *scope, struct text spelling)
         size_t length = identifier_character(rest, false);
         if (length)
             buffer_add(&name, (struct text){rest.bytes, length});
-        else if (name.bytes[name.length - 1] != '_')
+        else if (name.length && name.bytes[name.length - 1] != '_')
             buffer_add_char(&name, '_');
         at += length ? length : 1;
     }
@@ -309,7 +309,7 @@ static dim resolve(struct dim_scope *scope, struct text spelling, dim_lookup *lo
         return d;
     struct spellings *spellings = scope->spellings;
     uint32_t known = names_find(&spellings->expression_index, spelling);
-    if (known != NAME_ABSENT && is_still_good(scope, &spellings->parsed.items[known], lookup))
+    if (known < spellings->parsed.count && is_still_good(scope, &spellings->parsed.items[known], lookup))
         return spellings->parsed.items[known].value;
     d = interpret(scope, spelling, lookup);
     *names_entry(&spellings->expression_index, spelling) = (uint32_t)spellings->parsed.count;
