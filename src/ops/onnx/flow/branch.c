@@ -33,7 +33,8 @@ enum branch_end branch_leave(struct op_call *call, const struct branch *branch, 
     dim_rollback(call->scope, branch->mark);
     /* Under `bind` the fault may come from these sizes alone, and data that avoids it still runs. */
     bool excusable = !branch->opaque || call->walk->analysis->options->binding_count;
-    if (!excusable || !fault_needs_running(rule) || !dim_require(call->scope, condition_negated(branch->taken)))
+    if (!excusable || !(branch->repeats || fault_needs_running(rule)) ||
+        !dim_require(call->scope, condition_negated(branch->taken)))
         return BRANCH_FAULTY;
     if (branch->opaque)
         op_warn_unchecked(call, "fails for some data: %t", rule->fault.message);

@@ -6,7 +6,8 @@
 
 struct branch {
     struct condition taken;
-    bool opaque; /* data decides it, so no size of an input can steer clear of a fault inside */
+    bool opaque;  /* data decides it, so no size of an input can steer clear of a fault inside */
+    bool repeats; /* its nodes have been walked without a fault before, so any fault now comes from the shapes */
     struct dim_mark mark;
 };
 

@@ -119,7 +119,7 @@ static void settle_shape(struct rule *rule, struct tensor *tensor)
     }
 }
 
-static bool is_settled(const struct tensor *value)
+bool value_is_settled(const struct tensor *value)
 {
     if (value->kind == KIND_TENSOR) {
         for (int axis = 0; axis < value->rank; axis++)
@@ -131,7 +131,7 @@ static bool is_settled(const struct tensor *value)
     if (!collection->items)
         return !dim_is_unknown(collection->length);
     for (size_t i = 0; i < collection->item_count; i++)
-        if (!is_settled(&collection->items[i]))
+        if (!value_is_settled(&collection->items[i]))
             return false;
     return true;
 }
@@ -144,7 +144,7 @@ void value_settle(struct rule *rule, struct tensor *value)
     }
     struct collection collection = *value->collection;
     guard_spend(rule->arena->guard, collection.item_count);
-    if (is_settled(value))
+    if (value_is_settled(value))
         return;
     if (collection.items) {
         struct tensor *items = arena_copy(rule->arena, collection.items, collection.item_count * sizeof *items);

@@ -49,6 +49,8 @@ dim sequence_total(struct dim_scope *scope, const struct tensor *sequence, int a
 void collection_wrap(struct arena *arena, struct tensor *out, enum tensor_kind kind, const struct tensor *item,
                      dim length);
 
+/* Whether it has no unknown size or length. The sizes that unlisted items share do not count. */
+bool value_is_settled(const struct tensor *value);
 /* Gives each unknown size and length a generated symbol, in items too. */
 void value_settle(struct rule *rule, struct tensor *value);
 

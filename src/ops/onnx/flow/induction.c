@@ -169,7 +169,7 @@ static bool walk_turns(struct induction *induction, struct loop *end)
     if (!loop_turn(&induction->once))
         return false;
     *end = induction->once;
-    struct branch again = {at_least(induction->count, 2), induction->source == COUNT_GENERATED};
+    struct branch again = {at_least(induction->count, 2), induction->source == COUNT_GENERATED, .repeats = true};
     if (breaks_assumption(induction, end->goes_on) || !branch_enter(call->scope, &again))
         return true;
     enum branch_end later = branch_leave(call, &again, walk_later_turns(induction));
@@ -305,5 +305,8 @@ bool loop_summarise(struct loop *loop, dim left, struct summary *summary)
     if (!induction.summary.exact && induction.source != COUNT_GENERATED)
         try_odd_last(&induction, loop);
     *summary = induction.summary;
+    /* What reads a size that was given up may hold only for some inputs, and no constraint will say which. */
+    for (size_t i = 0; induction.source != COUNT_GENERATED && i < loop->carried_count; i++)
+        summary->checked &= value_is_settled(&loop->carried[i]);
     return true;
 }
