@@ -124,6 +124,9 @@ bool op_input_dims(struct op_call *call, size_t index, struct dim_list *list);
 /* The same for elements that are sizes as they stand. Unknown ones become generated symbols, and later readers of that
  * tensor get the same ones. */
 bool op_input_sizes(struct op_call *call, size_t index, struct dim_list *list);
+/* The same, with the symbol for each unknown element from `source`. */
+typedef dim size_source(struct op_call *call, size_t index, size_t element);
+bool op_input_sizes_by(struct op_call *call, size_t index, size_source *source, struct dim_list *list);
 /* The same where only numbers will do, such as axes. False unless all are known. */
 bool op_input_ints(struct op_call *call, size_t index, struct int_list *list);
 

@@ -34,6 +34,11 @@ static bool has_numeric_shape(const struct tensor *x)
 
 bool op_input_sizes(struct op_call *call, size_t index, struct dim_list *list)
 {
+    return op_input_sizes_by(call, index, NULL, list);
+}
+
+bool op_input_sizes_by(struct op_call *call, size_t index, size_source *source, struct dim_list *list)
+{
     if (!op_input_dims(call, index, list))
         return false;
     dim *sizes = NULL;
@@ -42,7 +47,7 @@ bool op_input_sizes(struct op_call *call, size_t index, struct dim_list *list)
             continue;
         if (!sizes)
             list->items = sizes = arena_copy(call->arena, list->items, list->count * sizeof *sizes);
-        sizes[i] = dim_generate(call->scope);
+        sizes[i] = source ? source(call, index, i) : dim_generate(call->scope);
     }
     /* A value of an enclosing graph is a size only if this branch is taken. */
     const struct tensor *x = op_input(call, index);

@@ -15,6 +15,7 @@ enum form {
     FORM_LINEAR,   /* steps with constants, applied to one size */
     FORM_QUOTIENT, /* one size divided by another */
     FORM_EXTREME,  /* the lesser or greater of two reals */
+    FORM_ROOT,     /* the square root of a size that is not seen to be a square */
 };
 
 /* (slope * size + intercept) / denominator, in lowest terms. */
@@ -275,9 +276,11 @@ static struct real unary_exact(struct rule *rule, enum arithmetic op, struct rea
     if (op != ARITH_SQRT)
         return from_parts(rule, integer_unary(rule->scope, op, count), op == ARITH_SIGN ? 1 : unit, dtype);
     dim root;
-    if (!dim_sqrt(rule->scope, dim_mul_int(rule->scope, count, unit), &root))
+    if (dim_sqrt(rule->scope, dim_mul_int(rule->scope, count, unit), &root))
+        return from_parts(rule, dim_abs(rule->scope, root), unit, dtype);
+    if (unit != 1 || dim_at_most(rule->scope, dim_of(0), count) != YES)
         return real_unknown();
-    return from_parts(rule, dim_abs(rule->scope, root), unit, dtype);
+    return new_formula(rule, &(struct real_formula){FORM_ROOT, count, .steps = 1, op, .dtype = dtype});
 }
 
 static struct real round_real(struct rule *rule, struct real x, enum rounding rounding, enum dtype dtype)
@@ -336,7 +339,7 @@ static bool agrees_with_ideal(struct rule *rule, struct real x, enum rounding ro
     return true;
 }
 
-/* Tells apart the steps of FORM_LINEAR values, so that the same steps give the same generated symbol. */
+/* Tells apart the steps of values, so that the same steps give the same generated symbol. */
 static uint64_t hash_steps(struct real x, uint64_t seed)
 {
     const struct real_formula *f = x.formula;
@@ -380,6 +383,8 @@ dim real_to_size(struct rule *rule, struct real x, enum rounding rounding)
                               real_to_size(rule, f->right, rounding));
     if (f->form == FORM_QUOTIENT) /* one correctly rounded division cannot cross a whole number */
         return round_quotient(scope, f->size, f->divisor, rounding);
+    if (f->form == FORM_ROOT)
+        return dim_generate_for(scope, f->size, hash_steps(x, rounding));
     if (f->form != FORM_LINEAR)
         return dim_unknown();
     if (agrees_with_ideal(rule, x, rounding))

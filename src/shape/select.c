@@ -1,5 +1,6 @@
 #include "shape/select.h"
 
+#include "shape/arithmetic.h"
 #include "shape/arrange.h"
 #include "shape/contents.h"
 
@@ -81,6 +82,24 @@ static void gather_listed(struct rule *rule, const struct tensor *x, const struc
     contents_pick(rule, x, places, count, out);
 }
 
+/* x is a vector that holds a progression. */
+static void gather_progression(struct rule *rule, const struct tensor *x, const struct tensor *indices,
+                               struct tensor *out)
+{
+    struct dim_scope *scope = rule->scope;
+    struct dim_flags flags = dim_save_flags(scope);
+    dim first = x->extent->step > 0 ? x->extent->least : x->extent->greatest;
+    struct tensor integers = {.dims = out->dims, .rank = out->rank, .dtype = DTYPE_INT64};
+    dim *ints = tensor_new_ints(rule->arena, &integers, indices->value_count);
+    for (uint32_t i = 0; i < indices->value_count; i++) {
+        enum truth from_end = dim_less(scope, indices->ints[i], dim_of(0));
+        dim steps = from_end == YES ? dim_add(scope, indices->ints[i], x->dims[0]) : indices->ints[i];
+        ints[i] = from_end == MAYBE ? dim_unknown() : dim_add(scope, first, dim_mul_int(scope, steps, x->extent->step));
+    }
+    dim_restore_flags(scope, flags);
+    contents_cast(rule, &integers, out);
+}
+
 bool shape_gather(struct rule *rule, const struct tensor *x, const struct tensor *indices, int64_t axis,
                   struct tensor *out)
 {
@@ -98,6 +117,8 @@ bool shape_gather(struct rule *rule, const struct tensor *x, const struct tensor
         gather_listed(rule, x, indices, index, out);
     else if (x->contents == CONTENTS_EXTENT && dim_same(x->extent->least, x->extent->greatest))
         tensor_share_contents(out, x);
+    else if (x->contents == CONTENTS_EXTENT && x->extent->step && x->rank == 1 && indices->contents == CONTENTS_INTS)
+        gather_progression(rule, x, indices, out);
     return true;
 }
 

@@ -91,7 +91,7 @@ static bool infer_expand(struct op_call *call)
     struct dim_list sizes;
     if (!require_rank_between(call->rule, call->inputs[1], 0, 1))
         return false;
-    if (!op_input_sizes(call, 1, &sizes))
+    if (!operand_sizes(call, 1, &sizes))
         return true;
     for (size_t i = 0; i < sizes.count; i++)
         if (!require_at_least(call->rule, sizes.items[i], 0, "a size"))
@@ -111,7 +111,7 @@ static bool infer_tile(struct op_call *call)
     int axes[MAX_RANK];
     if (!require_vector(call, 1))
         return false;
-    if (!op_input_sizes(call, 1, &repeats))
+    if (!operand_sizes(call, 1, &repeats))
         return output_of_rank(call, x->rank);
     if (x->rank == RANK_UNKNOWN)
         return output_of_rank(call, (int64_t)repeats.count);

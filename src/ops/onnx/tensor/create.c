@@ -94,7 +94,7 @@ static bool infer_constant_of_shape(struct op_call *call)
     struct dim_list sizes;
     if (!require_vector(call, 0))
         return false;
-    if (!op_input_sizes(call, 0, &sizes))
+    if (!operand_sizes(call, 0, &sizes))
         return true;
     for (size_t i = 0; i < sizes.count; i++)
         if (!require_at_least(call->rule, sizes.items[i], 0, "a size"))
@@ -121,7 +121,13 @@ static bool infer_range(struct op_call *call)
     for (size_t i = 0; i < 3; i++)
         if (!require_rank_between(call->rule, call->inputs[i], 0, 1))
             return false;
-    return shape_range(call->rule, call->inputs[0], call->inputs[1], call->inputs[2], call->outputs);
+    const struct tensor *start = call->inputs[0], *limit = call->inputs[1], *delta = call->inputs[2];
+    if (!shape_range(call->rule, start, limit, delta, call->outputs))
+        return false;
+    if (dim_is_unknown(call->outputs->dims[0]) && dim_is(contents_first_int(start), 0) &&
+        dim_is(contents_first_int(delta), 1))
+        tensor_set_shape(call->arena, call->outputs, (const dim[]){operand_size(call, 1, 0)}, 1);
+    return true;
 }
 
 static bool infer_one_hot(struct op_call *call)

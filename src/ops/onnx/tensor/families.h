@@ -39,6 +39,17 @@ bool require_vector(struct op_call *call, size_t index);
 bool operand_dims(struct op_call *call, size_t index, const char *name, struct dim_list *list);
 bool operand_ints(struct op_call *call, size_t index, const char *name, struct int_list *list);
 
+/* For an element of input `index` that is not known: a generated symbol for it, or for 0 where it is negative. Every
+ * copy of that element gives the same symbol. */
+dim operand_size(struct op_call *call, size_t index, size_t at);
+/* op_input_sizes, with those symbols. */
+bool operand_sizes(struct op_call *call, size_t index, struct dim_list *list);
+
+/* What a slot holds, or NULL. */
+const struct tensor *slot_value(const struct op_call *call, uint32_t slot);
+/* The ONNX node of this graph that made it, as its only result and from some input; or NULL. */
+const struct node *slot_producer(const struct op_call *call, uint32_t slot);
+
 /* The axes of x that a list of `count` values applies to, from 0: those listed, or else all. `what` names the values.
  * Writes up to MAX_RANK axes. */
 bool require_axis_each(struct op_call *call, const struct tensor *x, struct int_list listed, size_t count,

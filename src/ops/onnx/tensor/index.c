@@ -1,5 +1,7 @@
 /* Ops that read or write elements by index. */
+#include "graph/graph.h"
 #include "ops/onnx/tensor/families.h"
+#include "shape/arrange.h"
 #include "shape/contents.h"
 #include "shape/select.h"
 
@@ -7,6 +9,19 @@ static bool require_one_per_start(struct op_call *call, bool given, size_t count
 {
     return !given || count == starts ||
            rule_fail(call->rule, FAULT_ATTRIBUTE, "there are %z starts, but %z %s", starts, count, what);
+}
+
+/* Axes of one size that are cut at one unknown end are left with one size. */
+static void size_prefix(struct op_call *call, int axis, size_t end_index)
+{
+    if (!op_input(call, 2) || !dim_is_unknown(call->outputs->dims[axis]))
+        return;
+    dim end = operand_size(call, 2, end_index);
+    if (dim_is_number(end) || end.offset != 0)
+        return;
+    const struct tensor sliced = *call->outputs;
+    dim size = dim_generate_for(call->scope, call->inputs[0]->dims[axis], (uintptr_t)end.expr);
+    shape_replace_axis(call->rule, &sliced, axis, size, call->outputs);
 }
 
 static bool slice_axes(struct op_call *call, struct dim_list starts, struct dim_list ends, struct dim_list steps,
@@ -31,7 +46,12 @@ static bool slice_axes(struct op_call *call, struct dim_list starts, struct dim_
             end = dim_of(INT64_MIN);
         slices[i] = (struct slice){axes[i], starts.items[i], end, step, .starts_inside = true};
     }
-    return shape_slice(call->rule, x, slices, starts.count, call->outputs);
+    if (!shape_slice(call->rule, x, slices, starts.count, call->outputs))
+        return false;
+    for (size_t i = 0; i < starts.count; i++)
+        if (dim_is_unknown(slices[i].end) && dim_is(slices[i].start, 0) && dim_is(slices[i].step, 1))
+            size_prefix(call, axes[i], i);
+    return true;
 }
 
 static bool infer_slice(struct op_call *call)
@@ -55,10 +75,26 @@ static bool infer_gather(struct op_call *call)
     return shape_gather(call->rule, call->inputs[0], call->inputs[1], attr_int(&call->attrs, "axis"), call->outputs);
 }
 
+/* Exporters write x[i, j] by joining a column of indices per axis, and only the columns know their extremes. */
+static bool require_columns_fit(struct op_call *call, int first_axis)
+{
+    const struct node *concat = slot_producer(call, call->node->inputs[1].slot);
+    if (!concat || !text_is(concat->op, "Concat") || !dim_is(tensor_dim(call->inputs[1], -1), concat->input_count))
+        return true;
+    for (uint32_t i = 0; i < concat->input_count; i++) {
+        const struct tensor *column = slot_value(call, concat->inputs[i].slot);
+        if (column && column->rank > 0 && dim_is(tensor_dim(column, -1), 1) &&
+            !require_indices_fit(call->rule, call->inputs[0], first_axis + (int)i, column))
+            return false;
+    }
+    return true;
+}
+
 static bool infer_gather_nd(struct op_call *call)
 {
-    return shape_gather_nd(call->rule, call->inputs[0], call->inputs[1], attr_int(&call->attrs, "batch_dims"),
-                           call->outputs);
+    int64_t batch_dims = attr_int(&call->attrs, "batch_dims");
+    return shape_gather_nd(call->rule, call->inputs[0], call->inputs[1], batch_dims, call->outputs) &&
+           require_columns_fit(call, (int)batch_dims);
 }
 
 /* Each index addresses `axis` of data, and its own position gives the other axes. */

@@ -16,6 +16,24 @@ static void pad_vector_contents(struct op_call *call, dim before)
     }
 }
 
+/* A reflection leaves out the edge, so ONNX Runtime wants a second element after any cropping. */
+static bool require_reflectable(struct op_call *call, int axis, dim before, dim after)
+{
+    struct dim_scope *scope = call->scope;
+    const struct tensor *x = call->inputs[0];
+    if (dim_is(before, 0) && dim_is(after, 0))
+        return true;
+    dim cropped = dim_add(scope, dim_min(scope, before, dim_of(0)), dim_min(scope, after, dim_of(0)));
+    const struct condition choices[] = {{dim_of(2), REL_AT_MOST, dim_add(scope, x->dims[axis], cropped)},
+                                        {dim_max(scope, before, after), REL_AT_MOST, dim_of(0)},
+                                        {tensor_element_count(scope, x), REL_EQUAL, dim_of(0)}};
+    if (dim_require_any(scope, choices, COUNT_OF(choices)))
+        return true;
+    rule_record_fault(call->rule, FAULT_SIZE, "axis %d of %T has one element to pad from, but reflecting needs two",
+                      axis, x);
+    return rule_suspect(call->rule, x, axis);
+}
+
 static bool infer_pad(struct op_call *call)
 {
     static const enum pad_mode modes[] = {PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP};
@@ -44,6 +62,9 @@ static bool infer_pad(struct op_call *call)
     enum pad_mode mode = modes[attr_choice(&call->attrs, "mode")];
     if (!shape_pad(call->rule, x, before, after, mode, call->outputs))
         return false;
+    for (int axis = 0; mode == PAD_REFLECT && axis < x->rank; axis++)
+        if (!require_reflectable(call, axis, before[axis], after[axis]))
+            return false;
     if (mode == PAD_CONSTANT && x->rank == 1)
         pad_vector_contents(call, before[0]);
     return true;
@@ -56,7 +77,7 @@ static bool infer_center_crop_pad(struct op_call *call)
     int axes[MAX_RANK];
     if (!require_vector(call, 1))
         return false;
-    if (!op_input_sizes(call, 1, &sizes))
+    if (!operand_sizes(call, 1, &sizes))
         return output_of_rank(call, x->rank);
     if (!require_axis_each(call, x, attr_ints(&call->attrs, "axes"), sizes.count, "sizes", axes))
         return false;

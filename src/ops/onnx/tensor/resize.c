@@ -66,7 +66,7 @@ static bool resize_by_sizes(struct op_call *call)
     struct dim_list sizes;
     if (!require_vector(call, 3))
         return false;
-    if (!op_input_sizes(call, 3, &sizes))
+    if (!operand_sizes(call, 3, &sizes))
         return output_of_rank(call, x->rank);
     if (x->rank == RANK_UNKNOWN) {
         if (!listed.given && policy == STRETCH)

@@ -128,9 +128,9 @@ static bool infer_top_k(struct op_call *call)
     struct dim_list k;
     if (!require_shape(call->rule, op_input(call, 1), DIMS(dim_of(1))))
         return false;
-    dim count = call->opset < 10                              ? attr_dim(&call->attrs, "k")
-                : op_input_sizes(call, 1, &k) && k.count == 1 ? k.items[0]
-                                                              : dim_generate(call->scope);
+    dim count = call->opset < 10                             ? attr_dim(&call->attrs, "k")
+                : operand_sizes(call, 1, &k) && k.count == 1 ? k.items[0]
+                                                             : dim_generate(call->scope);
     if (!shape_top_k(call->rule, call->inputs[0], attr_int(&call->attrs, "axis"), count, call->outputs))
         return false;
     tensor_share_shape(&call->outputs[1], call->outputs);
