@@ -20,6 +20,7 @@ class Architecture:
     dynamo: bool = False
     opset: int | None = None
     convert: Callable[[pathlib.Path], None] | None = None  # rewrites the exported file
+    sized_by: str | None = None  # an op whose result, from the data, becomes a size
 
     def inputs_at(self, sizes: Sizes, token: int = 1) -> dict[str, torch.Tensor]:
         made = {}

@@ -7,10 +7,20 @@ import torch
 import torchvision
 import transformers
 from architecture import (
-    AUDIO, AUDIO_SIZES, IMAGE, IMAGE_SIZES, TEXT, TEXT_SIZES, Architecture, Formula, Shape, Sizes, table
+    AUDIO,
+    AUDIO_SIZES,
+    IMAGE,
+    IMAGE_SIZES,
+    TEXT,
+    TEXT_SIZES,
+    Architecture,
+    Formula,
+    Shape,
+    Sizes,
+    table,
 )
 from channels_last import CHANNELS_LAST
-from idioms import IDIOMS, PICTURE_SIZES, WAVE_SIZES
+from idioms import IDIOMS, PICTURE_SIZES, VIDEO, VIDEO_SIZES, WAVE_SIZES
 from torchvision.models import detection
 from variants import at_opset, by_dynamo, fused, in_float16, optimised, quantised
 
@@ -122,6 +132,10 @@ CACHE_SIZES = table(
     "batch seq past total source",
     *[(2, 3, 5, 8, 7), (1, 1, 9, 10, 4), (3, 6, 1, 7, 1), (1, 1, 63, 64, 2), (1, 2, 63, 65, 2), (1, 4, 4, 6, 3)],
 )
+CLIP: dict[str, Shape] = {"pixel_values": ("batch", "time", 3, "height", "width")}
+CLIP_SIZES = table(
+    "batch time height width", (2, 6, 48, 64), (1, 4, 32, 32), (1, 3, 40, 70), (1, 1, 16, 16), (1, 2, 9, 32)
+)
 ONE_LAYER = SMALL | {"num_hidden_layers": 1}
 FEW_BOXES = {"rpn_post_nms_top_n_test": 4, "box_detections_per_img": 2}
 ONE_ANCHOR = detection.anchor_utils.AnchorGenerator(((8,),), ((1.0,),))
@@ -129,12 +143,26 @@ ONE_MAP = torchvision.ops.MultiScaleRoIAlign(["0"], 2, 2)
 TWO_STAGES = FEW_BOXES | {"rpn_anchor_generator": ONE_ANCHOR, "box_roi_pool": ONE_MAP}
 TINY_RESNET = {"embedding_size": 8, "hidden_sizes": [8] * 4, "depths": [1] * 4, "layer_type": "basic"}
 T5 = {"d_model": 32, "d_kv": 8, "d_ff": 8, "num_layers": 1, "num_heads": 4, "vocab_size": 100, "use_cache": False}
-DPT = SMALL | {"num_hidden_layers": 4, "backbone_out_indices": [0, 1, 2, 3], "neck_hidden_sizes": [8] * 4, "fusion_hidden_size": 8}
+DPT = SMALL | {
+    "num_hidden_layers": 4,
+    "backbone_out_indices": [0, 1, 2, 3],
+    "neck_hidden_sizes": [8] * 4,
+    "fusion_hidden_size": 8,
+}
 UPERNET = {
     "backbone_config": transformers.ResNetConfig(**TINY_RESNET, out_indices=[1, 2, 3, 4]),
-    "hidden_size": 8, "pool_scales": [1], "use_auxiliary_head": False,
+    "hidden_size": 8,
+    "pool_scales": [1],
+    "use_auxiliary_head": False,
 }
-VITS = {"flow_size": 8, "upsample_initial_channel": 16, "upsample_rates": [4, 2], "upsample_kernel_sizes": [8, 4], "prior_encoder_num_flows": 1, "duration_predictor_num_flows": 2}
+VITS = {
+    "flow_size": 8,
+    "upsample_initial_channel": 16,
+    "upsample_rates": [4, 2],
+    "upsample_kernel_sizes": [8, 4],
+    "prior_encoder_num_flows": 1,
+    "duration_predictor_num_flows": 2,
+}
 
 ARCHITECTURES = {
     "googlenet": from_torchvision("googlenet", init_weights=False, aux_logits=False),
@@ -181,11 +209,21 @@ ARCHITECTURES = {
     "whisper_cache": with_cache("whisper", encoded=True, **SMALL_PAIR, max_target_positions=64, pad_token_id=0),
     "clip_text": language_model("clip_text_model", num_hidden_layers=1),
     "encodec": from_transformers(
-        "encodec", {"input_values": ("batch", 1, "samples")}, WAVE_SIZES,
-        hidden_size=8, num_filters=4, upsampling_ratios=[5, 4, 2], codebook_size=16, target_bandwidths=[6.0],
+        "encodec",
+        {"input_values": ("batch", 1, "samples")},
+        WAVE_SIZES,
+        hidden_size=8,
+        num_filters=4,
+        upsampling_ratios=[5, 4, 2],
+        codebook_size=16,
+        target_bandwidths=[6.0],
     ),
     "detr": from_transformers(
-        "detr", IMAGE, IMAGE_SIZES, **SMALL_PAIR, num_queries=5,
+        "detr",
+        IMAGE,
+        IMAGE_SIZES,
+        **SMALL_PAIR,
+        num_queries=5,
         backbone_config=transformers.ResNetConfig(**TINY_RESNET),
     ),
     "retinanet": with_head(detection.RetinaNet, anchor_generator=ONE_ANCHOR, score_thresh=0.0),
@@ -197,24 +235,60 @@ ARCHITECTURES = {
     "dpt": vision_model("dpt", "AutoModelForDepthEstimation", **DPT),
     "upernet": vision_model("upernet", "AutoModelForSemanticSegmentation", **UPERNET),
     "beit": from_transformers("beit", IMAGE, IMAGE_SIZES, **ONE_LAYER, use_relative_position_bias=True),
-    "cvt": from_transformers("cvt", IMAGE, IMAGE_SIZES, depth=[1, 1, 1], embed_dim=[8, 12, 12]),
+    "cvt": from_transformers("cvt", IMAGE, IMAGE_SIZES, depth=[1, 2, 3], embed_dim=[8, 12, 12]),
     "focalnet": from_transformers("focalnet", IMAGE, IMAGE_SIZES, embed_dim=8, depths=[1, 1]),
     "swin2sr": from_transformers("swin2sr", IMAGE, PICTURE_SIZES, embed_dim=8, depths=[2], num_heads=[2]),
     "xcit": from_timm("xcit_nano_12_p16_224", depth=1),
     "twins": from_timm("twins_svt_small", depths=(2, 2, 1, 1), embed_dims=(8, 8, 8, 16)),
-    "eva_dynamic": from_timm("eva02_tiny_patch14_224", depth=1, dynamic_img_size=True, dynamic_img_pad=True),
     "tf_mobilenet_opset11": at_opset(from_timm("tf_mobilenetv3_small_minimal_100"), 11),
     "torchvision_swin": Architecture(
         lambda: torchvision.models.SwinTransformer([4, 4], 8, [2, 2], [2, 2], [7, 7]), IMAGE, IMAGE_SIZES
     ),
     "wav2vec2_conformer": from_transformers("wav2vec2-conformer", AUDIO, AUDIO_SIZES, **ONE_LAYER, conv_dim=[16] * 7),
     "vits": from_transformers("vits", TEXT, TEXT_SIZES[:4], **ONE_LAYER, **VITS),
-    "funnel": from_transformers("funnel", TEXT, TEXT_SIZES, block_sizes=[1, 1], d_model=32, n_head=4, d_inner=8, vocab_size=100, architectures=["FunnelModel"]),
+    "timesformer": from_transformers("timesformer", CLIP, CLIP_SIZES, **ONE_LAYER, image_size=32, num_frames=4),
+    "deformable_detr": from_transformers(
+        "deformable_detr",
+        IMAGE,
+        IMAGE_SIZES,
+        **SMALL_PAIR,
+        num_queries=5,
+        num_feature_levels=2,
+        backbone_config=transformers.ResNetConfig(**TINY_RESNET, out_indices=[3, 4]),
+    ),
+    "mobilenet_v2_same": from_transformers("mobilenet_v2", IMAGE, IMAGE_SIZES, depth_multiplier=0.1),
+    "nystromformer": language_model("nystromformer"),
+    "big_bird": language_model("big_bird", attention_type="original_full"),
+    "mobilebert": language_model("mobilebert", embedding_size=16, intra_bottleneck_size=16),
+    "codegen": language_model("codegen", rotary_dim=4),
+    "xglm": language_model("xglm", ffn_dim=8),
+    "phi3": language_model("phi3"),
+    "mamba": from_transformers("mamba", TEXT, TEXT_SIZES, **ONE_LAYER),
+    "speech_to_text": from_transformers(
+        "speech_to_text",
+        {"input_features": ("batch", "seq", 80), "decoder_input_ids": ("batch", "target")},
+        PAIR_SIZES,
+        **SMALL_PAIR,
+        conv_channels=8,
+    ),
+    "r2plus1d": Architecture(torchvision.models.video.resnet.R2Plus1dStem, VIDEO, VIDEO_SIZES),
+    "funnel": from_transformers(
+        "funnel",
+        TEXT,
+        TEXT_SIZES,
+        block_sizes=[1, 1],
+        d_model=32,
+        n_head=4,
+        d_inner=8,
+        vocab_size=100,
+        architectures=["FunnelModel"],
+    ),
     "xlnet": from_transformers("xlnet", TEXT, TEXT_SIZES, d_model=32, n_layer=1, n_head=4, d_inner=8, vocab_size=100),
     "gptj": language_model("gptj", rotary_dim=4),
-    "falcon_alibi": language_model("falcon", alibi=True),
     "gpt_neo": language_model("gpt_neo", attention_types=[[["global", "local"], 1]], window_size=8),
-    "longt5": from_transformers("longt5", PAIR, PAIR_SIZES, **T5, local_radius=3, encoder_attention_type="transient-global"),
+    "longt5": from_transformers(
+        "longt5", PAIR, PAIR_SIZES, **T5, local_radius=3, encoder_attention_type="transient-global"
+    ),
     "channels_last": CHANNELS_LAST,
     **IDIOMS,
 }

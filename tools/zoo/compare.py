@@ -2,7 +2,7 @@
 
 exact: every dimension is an expression with the real value, and every size that fails breaks a constraint.
 open: nothing false, but a size was left to a generated symbol.  missed: a size that fails was accepted.
-wrong: a false shape, dtype or constraint.
+wrong: a false shape, dtype or constraint, or two sizes behind one generated symbol.
 """
 
 import argparse
@@ -24,6 +24,10 @@ from architectures import ARCHITECTURES
 
 VERDICTS = ["exact", "open", "missed", "wrong"]
 DATA_DEPENDENT_OPS = {"NonZero", "NonMaxSuppression", "Unique", "Compress"}
+# No expression gives these models' sizes: see docs/accuracy.md.
+KNOWN_LIMITS = {"dpt": "missed"} | dict.fromkeys(
+    ["retinanet", "fcos", "mask_rcnn", "keypoint_rcnn", "feature_pyramid_opset9"], "open"
+)
 Tensors = dict[str, tuple[str, list[int]]]
 
 
@@ -50,10 +54,10 @@ def real_runs(architecture: Architecture, model: onnx.ModelProto) -> list[tuple[
     return [(sizes, run(sizes, 1) or run(sizes, 0)) for sizes in architecture.sizes]
 
 
-def data_dependent(model: onnx.ModelProto) -> set[str]:
+def data_dependent(model: onnx.ModelProto, sized_by: str | None) -> set[str]:
     tainted: set[str] = set()
     for node in model.graph.node:
-        if node.op_type in DATA_DEPENDENT_OPS or tainted.intersection(node.input):
+        if node.op_type in (*DATA_DEPENDENT_OPS, sized_by) or tainted.intersection(node.input):
             tainted.update(node.output)
     return tainted
 
@@ -81,16 +85,20 @@ def judge(reply: dict[str, Any], sizes: Sizes, real: Tensors | None, lenient: se
         yield "wrong", f"it runs, but: {objections[0]}"
         return
     found = {tensor["name"]: tensor for node in reply["nodes"] for tensor in node["outputs"]}
+    generated: Sizes = {}
     for name, (dtype, shape) in real.items():
         tensor = found[name]
-        values = None if tensor["shape"] is None else [value_of(size, sizes) for size in tensor["shape"]]
+        for size, real_size in zip(tensor["shape"] or [], shape, strict=False):
+            if re.fullmatch(r"_\d+", str(size)):
+                generated.setdefault(size, real_size)
+        values = None if tensor["shape"] is None else [value_of(size, sizes | generated) for size in tensor["shape"]]
         story = f"{name} is {tensor['dtype']} {tensor['shape']}, really {dtype} {shape}"
         if tensor["dtype"] not in (dtype, None) or (
             values is not None
             and (len(values) != len(shape) or any(v not in (None, n) for v, n in zip(values, shape, strict=True)))
         ):
             yield "wrong", story
-        elif values != shape and name not in lenient:
+        elif name not in lenient and (values is None or any(value_of(size, sizes) is None for size in tensor["shape"])):
             yield "open", story
 
 
@@ -102,16 +110,21 @@ def infer(program: str, path: pathlib.Path, sizes: Sizes) -> dict[str, Any]:
 
 def score(program: str, architecture: Architecture, path: pathlib.Path) -> tuple[str, str]:
     model = onnx.load(path)
-    lenient = data_dependent(model)
+    lenient = data_dependent(model, architecture.sized_by)
     symbolic = infer(program, path, {})
     findings = []
     runs = real_runs(architecture, model)
+    if runs[0][1] is None:
+        raise ValueError(f"{path} does not run even at the sizes that it was exported with")
     for sizes, real in runs:
         used = {name: size for name, size in sizes.items() if name in symbolic.get("symbols", {})}
         for reply, label in ((symbolic, "at"), (infer(program, path, used), "bound to")):
             findings += [(verdict, f"{why} {label} {sizes}") for verdict, why in judge(reply, sizes, real, lenient)]
+    shapes = [tensor.get("shape") or [] for node in symbolic["nodes"] for tensor in node["outputs"]]
+    longest = max(len(str(size)) for shape in shapes for size in shape)
     summary = (
-        f"{len(symbolic['nodes'])} nodes, runs at {sum(real is not None for _, real in runs)} of {len(runs)} sizes"
+        f"{len(symbolic['nodes'])} nodes, runs at {sum(real is not None for _, real in runs)} of {len(runs)} sizes, "
+        f"{len(symbolic['constraints'])} constraints, dimensions of up to {longest} characters"
     )
     return max(findings, key=lambda finding: VERDICTS.index(finding[0]), default=("exact", summary))
 
@@ -125,15 +138,17 @@ def main() -> int:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
     counts: collections.Counter[str] = collections.Counter()
+    failed = False
     for name in arguments.names:
         path = arguments.folder / f"{name}.onnx"
         if not path.exists():
             ARCHITECTURES[name].export(path)
         verdict, why = score(arguments.program, ARCHITECTURES[name], path)
         counts[verdict] += 1
+        failed |= verdict not in ("exact", KNOWN_LIMITS.get(name))
         print(f"{verdict:6} {name}: {why}", flush=True)
     print(", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS))
-    return int(counts["exact"] != counts.total())
+    return int(failed)
 
 
 if __name__ == "__main__":

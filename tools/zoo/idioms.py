@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -242,9 +241,13 @@ class Stepper(nn.Module):  # type: ignore[misc]
 
 
 def formula(
-    function: Callable[..., Any], inputs: dict[str, Shape], sizes: list[Sizes], layers: Callable[[], list[nn.Module]]
+    function: Callable[..., Any],
+    inputs: dict[str, Shape],
+    sizes: list[Sizes],
+    layers: Callable[[], list[nn.Module]],
+    **options: Any,
 ) -> Architecture:
-    return Architecture(lambda: Formula(list(inputs), function, layers()), inputs, sizes)
+    return Architecture(lambda: Formula(list(inputs), function, layers()), inputs, sizes, **options)
 
 
 def halving(inputs: int, outputs: int) -> nn.Module:
@@ -262,7 +265,10 @@ IDIOMS = {
         lambda: [nn.Conv2d(3, 8, 1), nn.GroupNorm(2, 8), halving(8, 8), nn.Conv2d(16, 8, 1)],
     ),
     "video": formula(
-        video, VIDEO, VIDEO_SIZES, lambda: [nn.Conv3d(3, 4, (1, 4, 4), (1, 2, 2)), nn.Conv3d(4, 4, (5, 1, 1), (4, 1, 1), (2, 0, 0))]
+        video,
+        VIDEO,
+        VIDEO_SIZES,
+        lambda: [nn.Conv3d(3, 4, (1, 4, 4), (1, 2, 2)), nn.Conv3d(4, 4, (5, 1, 1), (4, 1, 1), (2, 0, 0))],
     ),
     "conformer": formula(conformer, COUNTED, FRAME_SIZES, lambda: [nn.Conv1d(8, 8, 3, 2)]),
     "demucs": formula(demucs, AUDIO, WAVE_SIZES, lambda: [nn.Conv1d(1, 1, 8, 4), nn.ConvTranspose1d(1, 1, 8, 4)]),
@@ -270,16 +276,22 @@ IDIOMS = {
         spectrogram, AUDIO, WAVE_SIZES, lambda: [nn.Conv1d(33, 8, 3, 2, 1), nn.ConvTranspose1d(8, 1, 64, 32, 16)]
     ),
     "length_regulator": formula(
-        length_regulator, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 1), nn.ConvTranspose1d(8, 1, 8, 4, 2)]
+        length_regulator,
+        FRAMES,
+        FRAME_SIZES,
+        lambda: [nn.Linear(8, 1), nn.ConvTranspose1d(8, 1, 8, 4, 2)],
+        sized_by="ReduceMax",
     ),
-    "longest_length": formula(longest_length, COUNTED, FRAME_SIZES, lambda: [nn.Linear(17, 1)]),
-    "repeat_frames": formula(repeat_frames, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 1)]),
-    "packed_recurrence": formula(packed_recurrence, COUNTED, FRAME_SIZES, lambda: [nn.GRU(8, 4, 1, bidirectional=True)]),
+    "longest_length": formula(longest_length, COUNTED, FRAME_SIZES, lambda: [nn.Linear(17, 1)], sized_by="ReduceMax"),
+    "repeat_frames": formula(repeat_frames, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 1)], sized_by="Loop"),
+    "packed_recurrence": formula(
+        packed_recurrence, COUNTED, FRAME_SIZES, lambda: [nn.GRU(8, 4, 1, bidirectional=True)]
+    ),
     "boolean_masks": formula(boolean_masks, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 8)]),
     "experts": formula(experts, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 3), nn.Linear(8, 8)]),
     "dual_path": formula(dual_path, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 8)]),
     "detector": formula(detector, IMAGE, PICTURE_SIZES, lambda: [halving(12, 12)]),
     "vision_tokens": formula(vision_tokens, IMAGE, PICTURE_SIZES, lambda: [nn.Conv2d(3, 8, 2, 2)]),
-    "patches_dynamo": replace(formula(patches, IMAGE, PICTURE_SIZES, lambda: [halving(3, 27)]), dynamo=True),
+    "patches_dynamo": formula(patches, IMAGE, PICTURE_SIZES, lambda: [halving(3, 27)], dynamo=True),
     "scripted_loops": Architecture(lambda: torch.jit.script(Stepper()), FRAMES, FRAME_SIZES),
 }
