@@ -48,7 +48,7 @@ struct shaped_request {
 
 struct shaped_reply {
     int status;       /* as in HTTP: 200, 422, or 400, 413 and 503 with an RFC 9457 problem */
-    bool over_budget; /* the 413 is for the call's budget, so a larger one may succeed */
+    bool over_budget; /* a larger budget may turn this 413 into a result, or add hints to this 422 */
     const char *content_type;
     const char *body; /* not NUL-terminated */
     size_t size;

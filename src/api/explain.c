@@ -2,19 +2,42 @@
 #include "api/model.h"
 #include "base/names.h"
 
-enum { MOST_FREED_SYMBOLS = 8, MOST_QUOTED_CONSTRAINTS = 4 };
+enum { MOST_FREED_SYMBOLS = 8, MOST_QUOTED_CONSTRAINTS = 4, LONGEST_HINT = 1000 };
 
-static bool is_about_sizes(const struct finding *error)
+struct explanation {
+    struct analysis *analysis;
+    const struct shaped_model *model;
+    struct arena *scratch, *notes; /* for one walk, and for what outlives it */
+};
+
+static bool is_unexcused(const struct finding *error, const struct names *excused)
 {
-    return error->code == FAULT_DIM || error->code == FAULT_SIZE || error->code == FAULT_UNSATISFIABLE;
+    return (error->code == FAULT_DIM || error->code == FAULT_SIZE || error->code == FAULT_UNSATISFIABLE) &&
+           names_find(excused, error->node) == NAME_ABSENT;
 }
 
-static bool has_size_error(const struct analysis *analysis)
+/* Whether there is an error about sizes, other than at these nodes. */
+static bool has_size_error(const struct analysis *analysis, const struct names *excused)
 {
     for (size_t i = 0; i < analysis->errors.count; i++)
-        if (is_about_sizes(&analysis->errors.items[i]))
+        if (is_unexcused(&analysis->errors.items[i], excused))
             return true;
     return false;
+}
+
+/* The nodes that fail by themselves, whatever other nodes require. */
+static struct names find_failing_alone(const struct explanation *explanation, const struct options *options)
+{
+    struct inference alone;
+    struct names failing = {.arena = explanation->notes};
+    infer_model(&alone, explanation->model, options, explanation->scratch, false);
+    for (size_t i = 0; i < alone.analysis.errors.count; i++) {
+        struct text node = alone.analysis.errors.items[i].node;
+        node.bytes = arena_copy(failing.arena, node.bytes, node.length);
+        *names_entry(&failing, node) = 0;
+    }
+    arena_release(explanation->scratch);
+    return failing;
 }
 
 static struct text quote_constraints(struct analysis *analysis)
@@ -31,22 +54,18 @@ static struct text quote_constraints(struct analysis *analysis)
 }
 
 /* A node that fails only because of what other nodes require is not at fault by itself: no sizes suit them all. */
-static void mark_unsatisfiable(struct analysis *analysis, const struct shaped_model *model, struct arena *scratch)
+static void mark_unsatisfiable(const struct explanation *explanation)
 {
-    struct inference alone;
-    struct names failing = {.arena = scratch};
-    infer_model(&alone, model, analysis->options, scratch, false);
-    for (size_t i = 0; i < alone.analysis.errors.count; i++)
-        *names_entry(&failing, alone.analysis.errors.items[i].node) = 0;
+    struct analysis *analysis = explanation->analysis;
+    struct names failing = find_failing_alone(explanation, analysis->options);
     struct text constraints = quote_constraints(analysis);
     for (size_t i = 0; i < analysis->errors.count; i++) {
         struct finding *error = &analysis->errors.items[i];
-        if (!is_about_sizes(error) || error->code == FAULT_UNSATISFIABLE ||
-            names_find(&failing, error->node) != NAME_ABSENT)
+        if (error->code == FAULT_UNSATISFIABLE || !is_unexcused(error, &failing))
             continue;
-        error->code = FAULT_UNSATISFIABLE;
         error->message =
             rule_format(&analysis->rule, "%t; no sizes suit both this node and %t", error->message, constraints);
+        error->code = FAULT_UNSATISFIABLE;
     }
 }
 
@@ -67,12 +86,11 @@ static void add_nearest(struct buffer *hint, struct dim_scope *scope, struct bin
 }
 
 /* Frees each bound symbol in turn; if no one change is enough, frees them all. */
-static struct text find_nearest_sizes(struct analysis *analysis, const struct shaped_model *model,
-                                      struct arena *scratch)
+static struct text find_nearest_sizes(const struct explanation *explanation, struct options options,
+                                      const struct names *excused)
 {
-    const struct options *asked = analysis->options;
-    struct options options = {.overrides = asked->overrides, .override_count = asked->override_count};
-    struct buffer hint = {.arena = analysis->arena};
+    const struct options *asked = explanation->analysis->options;
+    struct buffer hint = {.arena = explanation->analysis->arena};
     struct binding others[MOST_FREED_SYMBOLS];
     struct inference freed;
     for (size_t i = 0; i < asked->binding_count && asked->binding_count <= MOST_FREED_SYMBOLS; i++) {
@@ -80,31 +98,53 @@ static struct text find_nearest_sizes(struct analysis *analysis, const struct sh
         options.bindings = others;
         options.binding_count = asked->binding_count - 1;
         others[i] = others[options.binding_count];
-        infer_model(&freed, model, &options, scratch, true);
-        if (!has_size_error(&freed.analysis))
+        infer_model(&freed, explanation->model, &options, explanation->scratch, true);
+        if (!has_size_error(&freed.analysis, excused))
             add_nearest(&hint, freed.analysis.scope, asked->bindings[i], true);
-        arena_release(scratch);
+        arena_release(explanation->scratch);
     }
     if (hint.length || asked->binding_count == 1)
         return buffer_text(&hint);
     options.binding_count = 0;
-    infer_model(&freed, model, &options, scratch, true);
-    for (size_t i = 0; i < asked->binding_count && !has_size_error(&freed.analysis); i++)
+    infer_model(&freed, explanation->model, &options, explanation->scratch, true);
+    if (has_size_error(&freed.analysis, excused))
+        return buffer_text(&hint);
+    for (size_t i = 0; i < asked->binding_count && hint.length < LONGEST_HINT; i++)
         add_nearest(&hint, freed.analysis.scope, asked->bindings[i], false);
     return buffer_text(&hint);
 }
 
-void explain_errors(struct analysis *analysis, const struct shaped_model *model)
+/* A mistake that no sizes would mend keeps its own hint, and does not hide the nearest sizes from the other errors. */
+static void hint_nearest_sizes(const struct explanation *explanation)
 {
-    if (!has_size_error(analysis))
+    struct analysis *analysis = explanation->analysis;
+    const struct options *asked = analysis->options;
+    struct options unbound = {.overrides = asked->overrides, .override_count = asked->override_count};
+    struct names excused = find_failing_alone(explanation, &unbound);
+    if (!has_size_error(analysis, &excused))
         return;
-    struct arena *scratch = arena_scratch(analysis->arena);
-    if (analysis->solution.constraint_count)
-        mark_unsatisfiable(analysis, model, scratch);
-    arena_release(scratch);
-    struct text nearest = analysis->options->binding_count ? find_nearest_sizes(analysis, model, scratch) : text_of("");
-    arena_release(scratch);
+    struct text nearest = find_nearest_sizes(explanation, unbound, &excused);
     for (size_t i = 0; nearest.length && i < analysis->errors.count; i++)
-        if (is_about_sizes(&analysis->errors.items[i]))
+        if (is_unexcused(&analysis->errors.items[i], &excused))
             analysis->errors.items[i].hint = nearest;
+}
+
+static void explain(void *context)
+{
+    struct explanation *explanation = context;
+    if (explanation->analysis->solution.constraint_count)
+        mark_unsatisfiable(explanation);
+    if (explanation->analysis->options->binding_count)
+        hint_nearest_sizes(explanation);
+}
+
+bool explain_errors(struct analysis *analysis, const struct shaped_model *model)
+{
+    if (!has_size_error(analysis, &(struct names){0}))
+        return false;
+    struct explanation explanation = {analysis, model, arena_scratch(analysis->arena), arena_scratch(analysis->arena)};
+    bool over_budget = guard_attempt(analysis->arena->guard, explain, &explanation);
+    arena_release(explanation.scratch);
+    arena_release(explanation.notes);
+    return over_budget;
 }

@@ -17,6 +17,8 @@ void infer_model(struct inference *inference, const struct shaped_model *model, 
         analysis->rule.op = whole;
         rule_record_fault(&analysis->rule, FAULT_UNSATISFIABLE, "no sizes meet all the constraints together");
         analysis_report_fault(analysis, analysis->solution.unsatisfiable_node, whole);
+        if (model->graph)
+            walk_blame_owner(analysis, &inference->graph, analysis->solution.unsatisfiable_node);
     }
     if (dim_gave_up(analysis->scope))
         analysis_warn(

@@ -21,7 +21,8 @@ struct inference {
 void infer_model(struct inference *inference, const struct shaped_model *model, const struct options *options,
                  struct arena *arena, bool learning);
 
-/* Adds to the errors what only another walk can show: constraints that clash, and the nearest sizes that run. */
-void explain_errors(struct analysis *analysis, const struct shaped_model *model);
+/* Adds to the errors what only another walk can show: constraints that clash, and the nearest sizes that run.
+ * Returns whether the budget was too small for that; the errors then stay as they are. */
+bool explain_errors(struct analysis *analysis, const struct shaped_model *model);
 
 #endif

@@ -86,10 +86,16 @@ static struct shaped_model *take_model(struct call *call)
     return model;
 }
 
-static void refuse_unused_bindings(struct call *call, struct dim_scope *scope)
+static void refuse_unused_bindings(struct call *call, struct analysis *analysis)
 {
+    struct dim_scope *scope = analysis->scope;
+    const struct graph_model *unsearched = call->model->graph;
     for (size_t i = 0; i < call->options.binding_count; i++) {
         struct suggestion suggestion = {call->options.bindings[i].name};
+        if (unsearched && !dim_binding_used(scope, suggestion.word)) {
+            walk_note_symbols(analysis, unsearched);
+            unsearched = NULL;
+        }
         if (dim_binding_used(scope, suggestion.word))
             continue;
         struct buffer names = {.arena = &call->work_arena};
@@ -115,13 +121,14 @@ static void infer_and_write(struct call *call)
     struct buffer out = {.arena = &call->reply_arena};
     bool as_text = call->options.text;
     infer_model(&inference, call->model, &call->options, &call->work_arena, true);
-    refuse_unused_bindings(call, analysis->scope);
-    explain_errors(analysis, call->model);
+    refuse_unused_bindings(call, analysis);
+    bool over_budget = explain_errors(analysis, call->model);
     if (call->model->graph)
         (as_text ? write_graph_text : write_graph_json)(&out, analysis, &inference.graph);
     else
         (as_text ? write_block_text : write_block_json)(&out, analysis, inference.block);
     set_reply(call, analysis->errors.count ? STATUS_INVALID : STATUS_OK, as_text ? TEXT_TYPE : JSON_TYPE, &out);
+    call->reply.over_budget = over_budget;
 }
 
 static void read_and_infer(struct call *call)

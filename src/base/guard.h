@@ -35,6 +35,10 @@ _Noreturn void guard_refuse(struct guard *guard, int status, const char *format,
 
 _Noreturn void guard_refuse_work(struct guard *guard);
 
+/* Runs steps that the call can do without, and gives their work back. If they are refused, the call goes on, so they
+ * must leave nothing half done that it reads. Returns whether it was the budget that stopped them. */
+bool guard_attempt(struct guard *guard, void (*steps)(void *context), void *context);
+
 /* Every loop whose length the body's size does not bound spends work. */
 static inline void guard_spend(struct guard *guard, uint64_t steps)
 {

@@ -14,7 +14,7 @@ static uint32_t hash_of(const struct names *names, struct text name)
     return (uint32_t)XXH3_64bits_withSeed(name.bytes, name.length, (uintptr_t)names->arena);
 }
 
-static struct name_bucket *probe(const struct names *names, struct text name, uint32_t hash)
+static inline struct name_bucket *probe(const struct names *names, struct text name, uint32_t hash)
 {
     for (size_t at = hash;; at++) {
         struct name_bucket *bucket = &names->buckets[at & names->bucket_mask];

@@ -26,10 +26,8 @@ static inline bool text_equal(struct text a, struct text b)
 
 static inline bool text_is(struct text text, const char *string)
 {
-    for (size_t i = 0; i < text.length; i++)
-        if (string[i] != text.bytes[i] || !string[i])
-            return false;
-    return !string[text.length];
+    /* The first byte settles most comparisons in a table. */
+    return text.length ? text.bytes[0] == string[0] && text_equal(text, text_of(string)) : !string[0];
 }
 
 /* Without the white space at both ends. */

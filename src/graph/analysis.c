@@ -49,8 +49,11 @@ struct finding *analysis_report_fault(struct analysis *analysis, struct text nod
     return error;
 }
 
-void analysis_warn(struct analysis *analysis, enum fault_code code, struct text node, struct text pointer,
-                   struct text message)
+struct finding *analysis_warn(struct analysis *analysis, enum fault_code code, struct text node, struct text pointer,
+                              struct text message)
 {
-    *LIST_PUSH(analysis->arena, analysis->warnings) = (struct finding){code, node, pointer, message};
+    struct finding *warning = LIST_PUSH(analysis->arena, analysis->warnings);
+    *warning = (struct finding){code, node, pointer, message};
+    analysis->has_unchecked |= code == FAULT_UNCHECKED;
+    return warning;
 }

@@ -31,6 +31,7 @@ struct finding {
     size_t origin_count;
     /* The names from the node back to each origin, the origin last, so that a tool can draw the way. */
     const struct trail *trails; /* NULL, or one per origin */
+    uint32_t node_index;        /* in a graph, to sort by */
 };
 
 struct trail {
@@ -44,6 +45,7 @@ struct analysis {
     const struct options *options;
     struct rule rule;
     LIST(struct finding) errors, warnings;
+    bool has_unchecked;          /* a warning says that the constraints may be too weak */
     const struct tensor *inputs; /* the model's, resolved */
     size_t input_count;
     struct solution solution; /* filled in after the walk */
@@ -75,7 +77,7 @@ bool analysis_check_overflow(struct analysis *analysis, bool succeeded);
 
 /* Moves the rule's fault into `errors`. The result may be added to until the next call. */
 struct finding *analysis_report_fault(struct analysis *analysis, struct text node, struct text pointer);
-void analysis_warn(struct analysis *analysis, enum fault_code code, struct text node, struct text pointer,
-                   struct text message);
+struct finding *analysis_warn(struct analysis *analysis, enum fault_code code, struct text node, struct text pointer,
+                              struct text message);
 
 #endif

@@ -40,16 +40,21 @@ bool saturate_whole(double real, int64_t *number)
     return true;
 }
 
-bool value_to_int(const struct attr_value *value, int64_t *number)
+static bool convert_to_int(const struct attr_value *value, int64_t *number)
 {
-    if (value->kind == VALUE_INT || value->kind == VALUE_BOOL) {
-        *number = value->integer;
-        return true;
-    }
     double real;
-    if (value->kind == VALUE_STRING && text_to_int(text_trim(value->string), number))
+    if (value->kind == VALUE_STRING &&
+        (text_to_int(value->string, number) || text_to_int(text_trim(value->string), number)))
         return true;
     return value_to_real(value, &real) && saturate_whole(real, number);
+}
+
+inline bool value_to_int(const struct attr_value *value, int64_t *number)
+{
+    if (value->kind != VALUE_INT && value->kind != VALUE_BOOL)
+        return value->kind != VALUE_NULL && convert_to_int(value, number);
+    *number = value->integer;
+    return true;
 }
 
 static bool value_is_dim(const struct attr_value *value)
@@ -81,54 +86,54 @@ static const struct attr_def *def_of(const struct attrs *attrs, const char *name
     return NULL;
 }
 
-static const struct attr_value *given(const struct attrs *attrs, const char *name)
+static inline const struct attr_value *given(const struct attrs *attrs, const char *name)
 {
-    for (size_t i = 0; i < attrs->count; i++)
-        if (text_is(attrs->given[i].name, name) && attrs->given[i].value.kind != VALUE_NULL)
-            return &attrs->given[i].value;
+    for (const struct attr *attr = attrs->given, *end = attr + attrs->count; attr < end; attr++)
+        if (text_is(attr->name, name) && attr->value.kind != VALUE_NULL)
+            return &attr->value;
     return NULL;
-}
-
-/* Sets `def` only when the attribute is not given under its own name. */
-static const struct attr_value *find(const struct attrs *attrs, const char *name, const struct attr_def **def)
-{
-    const struct attr_value *value = given(attrs, name);
-    *def = value ? NULL : def_of(attrs, name);
-    return *def && (*def)->alias ? given(attrs, (*def)->alias) : value;
 }
 
 const struct attr_value *attr_find(const struct attrs *attrs, const char *name)
 {
-    const struct attr_def *def;
-    return attrs->count ? find(attrs, name, &def) : NULL;
+    if (!attrs->count)
+        return NULL;
+    const struct attr_value *value = given(attrs, name);
+    const struct attr_def *def = value || attrs->lacks_aliases ? NULL : def_of(attrs, name);
+    return def && def->alias ? given(attrs, def->alias) : value;
 }
 
-/* The one value given, or else the fallback as a string. */
-static struct attr_value scalar(const struct attrs *attrs, const char *name, bool *is_given)
+/* The one value given, or NULL. */
+static const struct attr_value *given_scalar(const struct attrs *attrs, const char *name)
 {
-    const struct attr_def *def;
     size_t count;
-    const struct attr_value *items = value_items(find(attrs, name, &def), &count);
-    if (is_given)
-        *is_given = count;
-    if (count)
-        return *items;
-    return (struct attr_value){.string = text_of(def && def->fallback ? def->fallback : ""), .kind = VALUE_STRING};
+    const struct attr_value *items = value_items(attr_find(attrs, name), &count);
+    return count ? items : NULL;
+}
+
+/* The one value given, else the fallback as a string, else null. */
+static struct attr_value scalar(const struct attrs *attrs, const char *name)
+{
+    const struct attr_value *value = given_scalar(attrs, name);
+    if (value)
+        return *value;
+    const struct attr_def *def = def_of(attrs, name);
+    return def && def->fallback ? (struct attr_value){.string = text_of(def->fallback), .kind = VALUE_STRING}
+                                : (struct attr_value){.kind = VALUE_NULL};
 }
 
 int64_t attr_int(const struct attrs *attrs, const char *name)
 {
-    struct attr_value value = scalar(attrs, name, NULL);
+    struct attr_value value = scalar(attrs, name);
     int64_t number;
     return value_to_int(&value, &number) ? number : 0;
 }
 
 dim attr_dim(const struct attrs *attrs, const char *name)
 {
-    bool is_given;
-    struct attr_value value = scalar(attrs, name, &is_given);
+    const struct attr_value *value = given_scalar(attrs, name);
     dim size;
-    return is_given && value_to_dim(attrs->rule->scope, &value, &size) ? size : dim_of(attr_int(attrs, name));
+    return value && value_to_dim(attrs->rule->scope, value, &size) ? size : dim_of(attr_int(attrs, name));
 }
 
 bool value_to_bool(const struct attr_value *value, bool *truth)
@@ -143,21 +148,21 @@ bool value_to_bool(const struct attr_value *value, bool *truth)
 
 bool attr_bool(const struct attrs *attrs, const char *name)
 {
-    struct attr_value value = scalar(attrs, name, NULL);
+    struct attr_value value = scalar(attrs, name);
     bool truth;
     return value_to_bool(&value, &truth) && truth;
 }
 
 double attr_real(const struct attrs *attrs, const char *name)
 {
-    struct attr_value value = scalar(attrs, name, NULL);
+    struct attr_value value = scalar(attrs, name);
     double number;
     return value_to_real(&value, &number) ? number : 0;
 }
 
 struct text attr_string(const struct attrs *attrs, const char *name)
 {
-    struct attr_value value = scalar(attrs, name, NULL);
+    struct attr_value value = scalar(attrs, name);
     return value.kind == VALUE_STRING ? value.string : text_of("");
 }
 
@@ -170,7 +175,7 @@ enum dtype value_to_dtype(const struct attr_value *value)
 
 enum dtype attr_dtype(const struct attrs *attrs, const char *name)
 {
-    struct attr_value value = scalar(attrs, name, NULL);
+    struct attr_value value = scalar(attrs, name);
     return value_to_dtype(&value);
 }
 

@@ -81,6 +81,7 @@ struct attrs {
     size_t count;
     const struct attr_def *defs; /* ends with a NULL name; may be NULL */
     struct rule *rule;
+    bool lacks_aliases; /* if set, a missing attribute is not looked up in `defs` */
 };
 
 struct int_list {

@@ -102,8 +102,12 @@ static bool check_value(struct rule *rule, const struct attr_def *def, const str
     enum attr_type item_type = types[def->type].item;
     size_t count = 1;
     const struct attr_value *items = item_type != def->type ? value_items(value, &count) : value;
+    size_t first = def->type == ATTR_ANY ? count : 0;
     guard_spend(rule->arena->guard, count);
-    for (size_t i = 0; def->type != ATTR_ANY && i < count; i++) {
+    /* Nearly all attributes are plain integers. */
+    while (item_type == ATTR_INT && first < count && items[first].kind == VALUE_INT)
+        first++;
+    for (size_t i = first; i < count; i++) {
         if (!fits(rule, &items[i], item_type))
             return fail_type(rule, def, &items[i], items != value, noun);
         if (def->choices && item_type == ATTR_STRING && choice_index(def->choices, items[i].string) < 0)
@@ -146,16 +150,26 @@ static bool fail_unknown(const struct attrs *attrs, struct text name, int opset,
                        : rule_hint(rule, "%t takes no %ss", rule->op, noun);
 }
 
+/* NULL if no definition in force has the name. */
+static const struct attr_def *def_named(const struct attr_def *defs, struct text name, int opset)
+{
+    for (const struct attr_def *def = defs; def && def->name; def++)
+        if (text_is(name, def->name) && in_force(def, opset))
+            return def;
+    for (const struct attr_def *def = defs; def && def->name; def++)
+        if (is_named(def, name) && in_force(def, opset))
+            return def;
+    return NULL;
+}
+
 bool attrs_check(const struct attrs *attrs, int opset, const char *noun)
 {
     struct rule *rule = attrs->rule;
     uint64_t seen = 0; /* no table has more than 64 */
     for (size_t i = 0; i < attrs->count; i++) {
         const struct attr *attr = &attrs->given[i];
-        const struct attr_def *def = attrs->defs;
-        while (def && def->name && !(is_named(def, attr->name) && in_force(def, opset)))
-            def++;
-        if (!def || !def->name)
+        const struct attr_def *def = def_named(attrs->defs, attr->name, opset);
+        if (!def)
             return fail_unknown(attrs, attr->name, opset, noun);
         if (attr->value.kind == VALUE_NULL)
             continue;

@@ -7,12 +7,16 @@ static const struct declaration *declaration_of(const struct walk *walk, const s
     return port->slot == SLOT_NONE ? NULL : walk->model->slots[port->slot].declaration;
 }
 
+static bool is_blank(const struct tensor *tensor)
+{
+    return tensor->rank == RANK_UNKNOWN && !tensor->dtype && tensor->kind == KIND_TENSOR;
+}
+
 bool has_declared_output(const struct walk *walk, const struct node *node)
 {
     for (uint32_t i = 0; i < node->output_count; i++) {
         const struct declaration *declaration = declaration_of(walk, &node->outputs[i]);
-        const struct tensor *declared = declaration ? &declaration->tensor : NULL;
-        if (declared && (declared->rank != RANK_UNKNOWN || declared->dtype || declared->kind != KIND_TENSOR))
+        if (declaration && !is_blank(&declaration->tensor))
             return true;
     }
     return false;
@@ -26,10 +30,65 @@ static void forget_sizes(struct walk *walk, struct tensor *tensor)
         dims[axis] = dim_unknown();
 }
 
+/* The size that a name on the inputs of the subgraph being walked stands for. */
+static bool find_local_size(const struct walk *walk, struct text name, dim *size)
+{
+    struct text spelling;
+    for (uint32_t i = 0; i < walk->graph->input_count; i++) {
+        const struct tensor *declared = &walk->graph->inputs[i], *actual = walk->values[declared->slot];
+        guard_spend(walk->analysis->arena->guard, 1);
+        for (int axis = 0; axis < declared->rank; axis++) {
+            if (dim_spelling(declared->dims[axis], &spelling) && text_equal(spelling, name)) {
+                *size = actual && actual->rank == declared->rank ? actual->dims[axis] : dim_unknown();
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+struct local_names {
+    struct walk *walk;
+    bool found;
+};
+
+static bool find_size(void *context, struct text name, dim *size)
+{
+    struct local_names *names = context;
+    struct analysis *analysis = names->walk->analysis;
+    if (find_local_size(names->walk, name, size))
+        names->found = true;
+    else
+        *size = dim_resolve_existing(analysis->scope, dim_placeholder(analysis->arena, name));
+    return true;
+}
+
+/* A declared size, worked out if it uses a subgraph's own names, and else as it is. */
+static dim localise(struct walk *walk, dim declared)
+{
+    struct local_names names = {walk};
+    struct text spelling;
+    dim size;
+    if (!walk->depth || !dim_spelling(declared, &spelling))
+        return declared;
+    if (find_local_size(walk, spelling, &size))
+        return size;
+    return dim_parse(walk->analysis->scope, spelling, find_size, &names, &size) == PARSED && names.found ? size
+                                                                                                         : declared;
+}
+
+static void localise_sizes(struct walk *walk, struct tensor *tensor)
+{
+    const dim *declared = tensor->dims;
+    dim *dims = tensor_new_shape(walk->analysis->arena, tensor, tensor->rank);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        dims[axis] = localise(walk, declared[axis]);
+}
+
 struct tensor *trust_declarations(struct walk *walk, const struct node *node)
 {
     struct analysis *analysis = walk->analysis;
-    struct tensor *outputs = node_new_outputs(walk, node, node->output_count);
+    struct tensor *outputs = node_new_outputs(walk, node);
     for (uint32_t i = 0; i < node->output_count; i++) {
         const struct declaration *declaration = declaration_of(walk, &node->outputs[i]);
         if (!declaration)
@@ -37,6 +96,10 @@ struct tensor *trust_declarations(struct walk *walk, const struct node *node)
         struct tensor declared = declaration->tensor;
         if (declaration->advisory && analysis->options->override_count)
             forget_sizes(walk, &declared);
+        if (walk->depth && declared.rank > 0)
+            localise_sizes(walk, &declared);
+        for (const struct declaration *other = declaration->next; other && !declared.dtype; other = other->next)
+            declared.dtype = other->tensor.dtype;
         if (!declaration->advisory && !declared.dtype && declared.kind == KIND_TENSOR)
             declared.dtype = DTYPE_FLOAT32;
         tensor_assign(&outputs[i], analysis_resolve(analysis, &declared, false));
@@ -54,8 +117,10 @@ static bool matches(struct walk *walk, const struct tensor *actual, const struct
 {
     struct rule *rule = &walk->analysis->rule;
     const struct tensor *declared = &declaration->tensor;
-    if (actual->kind != KIND_TENSOR || declared->kind != KIND_TENSOR)
-        return true;
+    guard_spend(rule->arena->guard, 1);
+    if (actual->kind != declared->kind && !is_blank(actual) && !is_blank(declared))
+        return rule_fail(rule, FAULT_DTYPE, "%N is %s, but is declared as %s", actual, kind_phrase(actual->kind),
+                         kind_phrase(declared->kind));
     if (actual->dtype && declared->dtype && actual->dtype != declared->dtype)
         return rule_fail(rule, FAULT_DTYPE, "%N is %Y, but is declared as %Y", actual, actual->dtype, declared->dtype);
     if (actual->rank == RANK_UNKNOWN || declared->rank == RANK_UNKNOWN)
@@ -66,7 +131,7 @@ static bool matches(struct walk *walk, const struct tensor *actual, const struct
     for (int axis = 0; axis < actual->rank; axis++) {
         /* A name that no input has stands for whatever is there. */
         struct dim_flags flags = dim_save_flags(rule->scope);
-        dim size = dim_resolve_existing(rule->scope, declared->dims[axis]);
+        dim size = dim_resolve_existing(rule->scope, localise(walk, declared->dims[axis]));
         dim_restore_flags(rule->scope, flags);
         if (declaration->advisory ? dim_equal(rule->scope, actual->dims[axis], size) == NO
                                   : !dim_require_equal(rule->scope, actual->dims[axis], size))
@@ -79,8 +144,12 @@ static bool matches(struct walk *walk, const struct tensor *actual, const struct
 bool check_declaration(struct walk *walk, const struct tensor *actual, const struct declaration *declaration)
 {
     struct analysis *analysis = walk->analysis;
-    if (!declaration->advisory)
-        return matches(walk, actual, declaration);
+    if (!declaration->advisory) {
+        for (; declaration; declaration = declaration->next)
+            if (!matches(walk, actual, declaration))
+                return false;
+        return true;
+    }
     /* Inside a subgraph, names are local and trial walks differ from the real one. */
     if (walk->depth || analysis->options->override_count)
         return true;

@@ -17,8 +17,9 @@ struct port {
 
 /* What the body says a node's output is: trusted after an unknown op, else checked. */
 struct declaration {
-    struct tensor tensor; /* by its name; DTYPE_UNKNOWN if it gives none */
-    bool advisory;        /* from an ONNX file, where a stale one is only a warning */
+    struct tensor tensor;           /* by its name; DTYPE_UNKNOWN if it gives none */
+    bool advisory;                  /* from an ONNX file, where a stale one is only a warning */
+    const struct declaration *next; /* linked: another of the same value */
 };
 
 struct node {
@@ -38,6 +39,9 @@ struct op_binding {
     const struct op_def *def; /* NULL for a function or an unknown op */
     const struct function *function;
     int opset; /* of its domain */
+    /* What each node would otherwise count in the row. */
+    uint8_t least_inputs, input_ports, output_ports;
+    bool lacks_aliases;
 };
 
 struct node_links {

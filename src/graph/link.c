@@ -34,7 +34,7 @@ static struct text plain_domain(struct text domain)
 }
 
 /* Valid until the next call. */
-static struct text qualified(struct linker *linker, struct text domain, struct text name)
+static inline struct text qualified(struct linker *linker, struct text domain, struct text name)
 {
     if (!domain.length)
         return name;
@@ -82,7 +82,7 @@ static const struct op_binding *bind_op(struct linker *linker, const struct node
     if (function != NAME_ABSENT)
         binding->function = &model->functions[function];
     else
-        binding->def = op_find(model->catalog, node->domain, node->op, binding->opset);
+        *binding = op_find(model->catalog, node->domain, node->op, binding->opset);
     remember(linker, &vocabulary->index, key, vocabulary->bindings.count);
     return *LIST_PUSH(linker->scratch, vocabulary->bindings) = binding;
 }
@@ -105,6 +105,26 @@ static void define_tensors(struct linker *linker, struct name_scope *scope, stru
     for (uint32_t i = 0; i < count; i++)
         if (!define(linker, scope, tensors[i].name, NO_NODE, &tensors[i].slot) && !graph->duplicate.length)
             graph->duplicate = tensors[i].name;
+}
+
+/* Of two for one value, the first that has a shape leads. */
+static void attach_declarations(struct linker *linker, const struct name_scope *scope, struct graph *graph)
+{
+    for (uint32_t i = graph->declaration_count; i-- > 0;) {
+        struct declaration *declaration = &graph->declarations[i];
+        uint32_t slot = names_find(&scope->slots, declaration->tensor.name);
+        if (slot == NAME_ABSENT)
+            continue;
+        const struct declaration **lead = &linker->slots.items[slot].declaration;
+        struct declaration *later = *lead ? &graph->declarations[*lead - graph->declarations] : NULL;
+        if (later && declaration->tensor.rank == RANK_UNKNOWN) {
+            declaration->next = later->next;
+            later->next = declaration;
+        } else {
+            declaration->next = later;
+            *lead = declaration;
+        }
+    }
 }
 
 static void define_values(struct linker *linker, struct name_scope *scope, struct graph *graph)
@@ -134,13 +154,7 @@ static void define_values(struct linker *linker, struct name_scope *scope, struc
                 node->name = port->name;
         }
     }
-    for (uint32_t i = 0; i < graph->declaration_count; i++) {
-        const struct declaration *declaration = &graph->declarations[i];
-        uint32_t slot = names_find(&scope->slots, declaration->tensor.name);
-        const struct declaration *earlier = slot == NAME_ABSENT ? NULL : linker->slots.items[slot].declaration;
-        if (slot != NAME_ABSENT && (!earlier || earlier->tensor.rank == RANK_UNKNOWN))
-            linker->slots.items[slot].declaration = declaration;
-    }
+    attach_declarations(linker, scope, graph);
 }
 
 static void resolve(struct linker *linker, struct name_scope *scope, struct port *port)
@@ -162,6 +176,8 @@ static void link_graph(struct linker *linker, struct name_scope *outer, struct g
 static void link_subgraphs(struct linker *linker, struct name_scope *scope, const struct attr *attrs, uint32_t count)
 {
     for (uint32_t a = 0; a < count; a++) {
+        if (attrs[a].value.kind != VALUE_GRAPH && attrs[a].value.kind != VALUE_LIST)
+            continue;
         size_t item_count;
         const struct attr_value *items = value_items(&attrs[a].value, &item_count);
         for (size_t i = 0; i < item_count && items[i].kind == VALUE_GRAPH; i++)
@@ -169,12 +185,16 @@ static void link_subgraphs(struct linker *linker, struct name_scope *scope, cons
     }
 }
 
-static void link_node(struct linker *linker, struct name_scope *scope, struct node *node)
+static void link_node(struct linker *linker, struct name_scope *scope, struct node *node, const struct port *previous)
 {
     node->domain = plain_domain(node->domain);
     node->binding = bind_op(linker, node);
     for (uint32_t i = 0; i < node->input_count; i++) {
-        resolve(linker, scope, &node->inputs[i]);
+        /* Most nodes read the one before them, and comparing is cheaper than hashing. */
+        if (previous && text_equal(previous->name, node->inputs[i].name))
+            node->inputs[i].slot = previous->slot;
+        else
+            resolve(linker, scope, &node->inputs[i]);
         if (node->inputs[i].slot == SLOT_UNDEFINED)
             node_set_fault(linker->arena, node, FAULT_UNDEFINED, node->inputs[i].name);
     }
@@ -206,8 +226,11 @@ static void link_graph(struct linker *linker, struct name_scope *outer, struct g
     struct name_scope scope = {outer, {.arena = linker->scratch}};
     bool is_ordered = true;
     define_values(linker, &scope, graph);
+    const struct port *previous = NULL;
     for (uint32_t n = 0; n < graph->node_count; n++) {
-        link_node(linker, &scope, &graph->nodes[n]);
+        struct node *node = &graph->nodes[n];
+        link_node(linker, &scope, node, previous);
+        previous = node->output_count && !node->link_fault ? node->outputs : NULL;
         is_ordered = is_ordered && !reads_later_node(linker, graph, n);
     }
     for (uint32_t i = 0; i < graph->output_count; i++)

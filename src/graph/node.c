@@ -8,48 +8,64 @@ enum { FEW_INPUTS = 8, NODE_WORK = 4 };
 void node_warn(struct walk *walk, enum fault_code code, struct text message)
 {
     struct analysis *analysis = walk->analysis;
-    if (walk->warned_node == walk->top_node)
+    const struct node **warned = code == FAULT_STALE ? &walk->stale_node : &walk->unchecked_node;
+    if (*warned == walk->top_node)
         return;
-    walk->warned_node = walk->top_node;
+    *warned = walk->top_node;
     size_t index = (size_t)(walk->top_node - walk->model->graph.nodes);
-    analysis_warn(analysis, code, walk->top_node->name, rule_format(&analysis->rule, "/nodes/%z", index), message);
+    struct text pointer = rule_format(&analysis->rule, "/nodes/%z", index);
+    analysis_warn(analysis, code, walk->top_node->name, pointer, message)->node_index = (uint32_t)index;
 }
 
-struct tensor *node_new_outputs(struct walk *walk, const struct node *node, size_t count)
+static inline struct attrs node_attrs(struct walk *walk, const struct node *node)
 {
-    struct tensor *outputs = ARENA_ARRAY(walk->analysis->arena, struct tensor, count);
-    for (size_t i = 0; i < count; i++) {
-        struct port port = i < node->output_count ? node->outputs[i] : (struct port){.slot = SLOT_NONE};
-        outputs[i] = (struct tensor){.name = port.name, .slot = port.slot, .rank = RANK_UNKNOWN};
+    const struct op_binding *binding = node->binding;
+    struct attrs attrs = {node->attrs, node->attr_count, binding->def ? binding->def->attrs : NULL,
+                          &walk->analysis->rule, binding->lacks_aliases};
+    if (walk->caller && attrs.count) {
+        struct attrs passed = attrs;
+        pass_caller_attrs(walk, &passed);
+        return passed;
     }
+    return attrs;
+}
+
+static inline struct tensor new_output(const struct node *node, size_t index)
+{
+    struct port port = index < node->output_count ? node->outputs[index] : (struct port){.slot = SLOT_NONE};
+    return (struct tensor){.name = port.name, .slot = port.slot, .rank = RANK_UNKNOWN};
+}
+
+struct tensor *node_new_outputs(struct walk *walk, const struct node *node)
+{
+    struct tensor *outputs = ARENA_ARRAY(walk->analysis->arena, struct tensor, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++)
+        outputs[i] = new_output(node, i);
     return outputs;
 }
 
-static void start_outputs(struct op_call *call, size_t least)
+/* Makes `count` outputs, or one for each port of the row if that is more. */
+static inline void start_outputs(struct op_call *call, size_t count)
 {
-    static const struct output_def like_first[] = {{"output"}, {0}};
-    const struct output_def *port = call->def->outputs ? call->def->outputs : like_first;
-    size_t count = 0;
-    while (port[count].name)
-        count++;
-    least = least > call->output_count ? least : call->output_count;
-    count = count > least ? count : least;
-    call->outputs = node_new_outputs(call->walk, call->node, count);
+    static const struct output_def like_first = {"output"};
+    const struct node *node = call->node;
+    const struct output_def *port = call->def->outputs ? call->def->outputs : &like_first;
+    size_t ports = node->binding->output_ports;
+    count = count > ports ? count : ports;
+    struct tensor *outputs = call->outputs = ARENA_ARRAY(call->arena, struct tensor, count);
     const struct tensor *first = op_input(call, 0);
-    for (size_t i = 0; i < count; i++, port += port[1].name != NULL) {
+    for (size_t i = 0; i < count; port += ++i < ports) {
         const struct tensor *model = op_input(call, port->like);
-        call->outputs[i].dtype = port->dtype ? port->dtype : model ? model->dtype : DTYPE_UNKNOWN;
-        call->outputs[i].fortran_order = first && first->fortran_order;
+        outputs[i] = new_output(node, i);
+        outputs[i].dtype = port->dtype ? port->dtype : model ? model->dtype : DTYPE_UNKNOWN;
+        outputs[i].fortran_order = first && first->fortran_order;
     }
 }
 
 bool op_make_outputs(struct op_call *call, size_t count)
 {
-    size_t named = call->output_count;
-    while (named > count && call->node->outputs[named - 1].slot == SLOT_NONE)
-        named--;
-    if (named > count)
-        return rule_fail(call->rule, FAULT_ARITY, "the node names %z outputs, but the op makes %z", named, count);
+    if (!check_named_outputs(call->rule, call->node, count))
+        return false;
     if (count > SHAPED_MAX_NODES)
         guard_refuse(call->arena->guard, STATUS_TOO_LARGE, "%.*s would make %zu outputs, past the limit of %d",
                      TEXT_ARGS(call->node->name), count, SHAPED_MAX_NODES);
@@ -83,10 +99,11 @@ static struct tensor *apply_rule(struct walk *walk, const struct node *node, con
                            NULL,
                            node->output_count};
     bool ranks_known;
-    if (!check_arity(call.rule, def, node, call.opset) || !attrs_check(&call.attrs, call.opset, "attribute") ||
+    if (!check_arity(call.rule, node) ||
+        ((def->attrs || node->attr_count) && !attrs_check(&call.attrs, call.opset, "attribute")) ||
         !check_input_types(&call, &ranks_known))
         return NULL;
-    start_outputs(&call, 1);
+    start_outputs(&call, node->output_count);
     return (!def->prepare || def->prepare(&call)) && (!ranks_known || def->infer(&call)) ? call.outputs : NULL;
 }
 
@@ -111,14 +128,13 @@ bool node_check_alone(struct walk *walk, const struct node *node)
     struct attrs attrs = node_attrs(walk, node);
     if (!binding->def)
         return binding->function || fail_unknown_op(walk, node);
-    return check_arity(attrs.rule, binding->def, node, binding->opset) &&
-           attrs_check(&attrs, binding->opset, "attribute");
+    return check_arity(attrs.rule, node) && attrs_check(&attrs, binding->opset, "attribute");
 }
 
-static bool needs_finishing(const struct tensor *tensor)
+static inline bool needs_finishing(const struct tensor *tensor)
 {
     for (int axis = 0; axis < tensor->rank; axis++)
-        if (dim_is_unknown(tensor->dims[axis]) || (!tensor->dims[axis].expr && tensor->dims[axis].offset < 0))
+        if (tensor->dims[axis].expr ? dim_is_unknown(tensor->dims[axis]) : tensor->dims[axis].offset < 0)
             return true;
     return tensor->kind != KIND_TENSOR;
 }
@@ -126,8 +142,6 @@ static bool needs_finishing(const struct tensor *tensor)
 /* Gives each unknown size a generated symbol. */
 static bool finish(struct analysis *analysis, struct tensor *tensor)
 {
-    if (!needs_finishing(tensor))
-        return true;
     if (tensor->kind == KIND_TENSOR) {
         dim *dims = arena_copy(analysis->arena, tensor->dims, (size_t)tensor->rank * sizeof *dims);
         tensor->dims = dims;
@@ -149,26 +163,35 @@ static bool finish(struct analysis *analysis, struct tensor *tensor)
     collection->items = items;
     tensor->collection = collection;
     for (size_t i = first; i < old->item_count; i++)
-        if (!finish(analysis, &items[i]))
+        if (needs_finishing(&items[i]) && !finish(analysis, &items[i]))
             return false;
     return true;
 }
 
-static void warn_of_unknown_rank(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
-                                 const struct tensor *output)
+static bool lacks_rank(const struct tensor *x)
+{
+    return x && x->rank == RANK_UNKNOWN && x->kind == KIND_TENSOR;
+}
+
+static bool reads_unknown_rank(const struct node *node, const struct tensor *const *inputs)
 {
     for (uint32_t i = 0; i < node->input_count; i++)
-        if (inputs[i] && inputs[i]->kind == KIND_TENSOR && inputs[i]->rank == RANK_UNKNOWN)
-            return;
+        if (lacks_rank(inputs[i]))
+            return true;
+    return false;
+}
+
+static void warn_of_unknown_rank(struct walk *walk, const struct tensor *x)
+{
     node_warn(
         walk, FAULT_UNCHECKED,
-        rule_format(&walk->analysis->rule, "the rank of %N is unknown, so what reads it is not fully checked", output));
+        rule_format(&walk->analysis->rule, "the rank of %N is unknown, so what reads it is not fully checked", x));
 }
 
 static bool finish_outputs(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
                            struct tensor *outputs)
 {
-    bool is_known = node->binding->def || node->binding->function;
+    bool is_known = node->binding->def || node->binding->function, may_warn = !walk->depth;
     for (uint32_t i = 0; i < node->output_count; i++) {
         struct tensor *output = &outputs[i];
         output->name = node->outputs[i].name;
@@ -177,11 +200,14 @@ static bool finish_outputs(struct walk *walk, const struct node *node, const str
             continue;
         output->fortran_order = output->fortran_order && output->rank != 0;
         const struct declaration *declaration = walk->model->slots[output->slot].declaration;
-        if (!finish(walk->analysis, output) ||
-            (declaration && is_known && !check_declaration(walk, output, declaration)))
+        if (declaration && !is_known)
+            declaration = declaration->next;
+        if ((needs_finishing(output) && !finish(walk->analysis, output)) ||
+            (declaration && !check_declaration(walk, output, declaration)))
             return false;
-        if (output->rank == RANK_UNKNOWN && output->kind == KIND_TENSOR && !walk->depth)
-            warn_of_unknown_rank(walk, node, inputs, output);
+        if (lacks_rank(output) && may_warn && !reads_unknown_rank(node, inputs))
+            warn_of_unknown_rank(walk, output);
+        may_warn &= !lacks_rank(output);
     }
     return analysis_check_overflow(walk->analysis, true);
 }
@@ -197,8 +223,12 @@ const struct tensor *walk_node(struct walk *walk, const struct node *node)
     const struct tensor *few[FEW_INPUTS], **inputs = few;
     if (node->input_count > FEW_INPUTS)
         inputs = ARENA_ARRAY(walk->analysis->arena, const struct tensor *, node->input_count);
-    for (uint32_t i = 0; i < node->input_count; i++)
+    for (uint32_t i = 0; i < node->input_count; i++) {
         inputs[i] = node->inputs[i].slot == SLOT_NONE ? NULL : walk->values[node->inputs[i].slot];
+        /* A constant's, or one that arose inside a subgraph or a sequence. */
+        if (lacks_rank(inputs[i]) && !walk->analysis->has_unchecked)
+            warn_of_unknown_rank(walk, inputs[i]);
+    }
     struct tensor *outputs = node_apply(walk, node, inputs);
     if (!outputs || !finish_outputs(walk, node, inputs, outputs))
         return NULL;

@@ -11,15 +11,18 @@ struct tensor *node_apply(struct walk *walk, const struct node *node, const stru
 /* Looks for the faults that do not depend on the node's inputs. */
 bool node_check_alone(struct walk *walk, const struct node *node);
 /* Room for the node's outputs: named, with unknown ranks. */
-struct tensor *node_new_outputs(struct walk *walk, const struct node *node, size_t count);
-/* Warns on the top-level node being walked, once. */
+struct tensor *node_new_outputs(struct walk *walk, const struct node *node);
+/* Warns on the top-level node being walked, once for each code. */
 void node_warn(struct walk *walk, enum fault_code code, struct text message);
 
 /* signature.c */
 
-bool check_arity(struct rule *rule, const struct op_def *def, const struct node *node, int opset);
+bool check_arity(struct rule *rule, const struct node *node);
+bool check_named_outputs(struct rule *rule, const struct node *node, size_t most);
 /* `ranks_known` is whether the rule can be called. */
 bool check_input_types(const struct op_call *call, bool *ranks_known);
+/* "a sequence" */
+const char *kind_phrase(enum tensor_kind kind);
 bool fail_unknown_op(struct walk *walk, const struct node *node);
 
 /* declaration.c */
@@ -33,8 +36,8 @@ bool check_declaration(struct walk *walk, const struct tensor *actual, const str
 void define_constants(struct walk *walk, const struct graph *graph);
 struct tensor *call_function(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
                              const struct attrs *attrs);
-/* The node's attributes, with references to its function's caller filled in. */
-struct attrs node_attrs(struct walk *walk, const struct node *node);
+/* Fills in the references that a node's attributes make to those of its function's caller. */
+void pass_caller_attrs(struct walk *walk, struct attrs *attrs);
 
 /* origins.c */
 

@@ -83,11 +83,11 @@ struct op_catalog {
     size_t domain_count;
 };
 
-/* The row in force at that opset, or NULL. */
-const struct op_def *op_find(const struct op_catalog *catalog, struct text domain, struct text name, int opset);
+/* The row in force at that opset; its `def` is NULL if there is none. */
+struct op_binding op_find(const struct op_catalog *catalog, struct text domain, struct text name, int opset);
 
-/* Whether any opset has the op; if so, `first` is the earliest. */
-bool op_first_opset(const struct op_catalog *catalog, struct text domain, struct text name, int *first);
+/* Whether any opset has the op; if so, `opset` is the earliest. */
+bool op_first_opset(const struct op_catalog *catalog, struct text domain, struct text name, int *opset);
 /* The known name nearest to a misspelt one, or empty. */
 struct text op_nearest_name(const struct op_catalog *catalog, struct text domain, struct text name);
 

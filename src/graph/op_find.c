@@ -29,39 +29,65 @@ static const struct op_def *next_family(struct rows *rows)
     return (*rows->family++)->ops;
 }
 
-static bool has_name(const struct op_def *row, struct text name)
-{
-    return (row->name[0] == name.bytes[0] && text_is(name, row->name)) ||
-           (row->aliases && choice_index(row->aliases, name) >= 0);
-}
-
 static struct rows rows_for_name(const struct op_catalog *catalog, struct text domain, struct text name)
 {
     bool native = name.length && !domain.length && islower((unsigned char)name.bytes[0]);
     return rows_of(catalog, domain, native, name.length && !native);
 }
 
-const struct op_def *op_find(const struct op_catalog *catalog, struct text domain, struct text name, int opset)
+/* An op's first row. Its others are in the same family. */
+static const struct op_def *first_row(const struct op_catalog *catalog, struct text domain, struct text name)
 {
-    struct rows rows = rows_for_name(catalog, domain, name);
-    const struct op_def *best = NULL;
-    /* An op's rows are all in one family. */
-    for (const struct op_def *row; !best && (row = next_family(&rows));)
+    struct rows rows = rows_for_name(catalog, domain, name), again = rows;
+    for (const struct op_def *row; name.length && (row = next_family(&rows));)
+        for (char initial = name.bytes[0]; row->name; row++)
+            if (row->name[0] == initial && text_is(name, row->name))
+                return row;
+    for (const struct op_def *row; (row = next_family(&again));)
         for (; row->name; row++)
-            if (has_name(row, name) && row->since <= opset && (!best || row->since > best->since))
-                best = row;
-    return best && best->removed && opset >= best->removed ? NULL : best;
+            if (row->aliases && choice_index(row->aliases, name) >= 0)
+                return row;
+    return NULL;
 }
 
-bool op_first_opset(const struct op_catalog *catalog, struct text domain, struct text name, int *first)
+static bool is_same_op(const struct op_def *a, const struct op_def *b)
 {
-    struct rows rows = rows_for_name(catalog, domain, name);
-    *first = INT32_MAX;
-    for (const struct op_def *row; (row = next_family(&rows));)
-        for (; row->name; row++)
-            if (has_name(row, name) && row->since < *first)
-                *first = row->since;
-    return *first != INT32_MAX;
+    return a->name[0] == b->name[0] && strcmp(a->name, b->name) == 0;
+}
+
+static struct op_binding bind_row(const struct op_def *def, int opset)
+{
+    struct op_binding binding = {def, .opset = opset, .output_ports = !def->outputs, .lacks_aliases = true};
+    for (const struct input_def *input = def->inputs; input && input->name && input->since <= opset; input++) {
+        binding.input_ports++;
+        if (!(input->flags & PORT_OPTIONAL))
+            binding.least_inputs = binding.input_ports;
+    }
+    for (const struct output_def *output = def->outputs; output && output->name; output++)
+        binding.output_ports++;
+    for (const struct attr_def *attr = def->attrs; attr && attr->name; attr++)
+        binding.lacks_aliases &= !attr->alias;
+    return binding;
+}
+
+struct op_binding op_find(const struct op_catalog *catalog, struct text domain, struct text name, int opset)
+{
+    const struct op_def *first = first_row(catalog, domain, name), *best = NULL;
+    for (const struct op_def *row = first; row && row->name; row++)
+        if (is_same_op(row, first) && row->since <= opset && (!best || row->since > best->since))
+            best = row;
+    bool exists = best && (!best->removed || opset < best->removed);
+    return exists ? bind_row(best, opset) : (struct op_binding){.opset = opset};
+}
+
+bool op_first_opset(const struct op_catalog *catalog, struct text domain, struct text name, int *opset)
+{
+    const struct op_def *first = first_row(catalog, domain, name);
+    *opset = OPSET_NEWEST;
+    for (const struct op_def *row = first; row && row->name; row++)
+        if (is_same_op(row, first) && row->since < *opset)
+            *opset = row->since;
+    return first;
 }
 
 struct text op_nearest_name(const struct op_catalog *catalog, struct text domain, struct text name)

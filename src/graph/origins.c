@@ -3,8 +3,9 @@
  * Equal numbers prove nothing: 64 channels out of a convolution do not come from the 64 that go in. So at each node the
  * inputs' sizes of that value are swapped for new symbols, and the rule is run again to see which one comes out. */
 #include "graph/node.h"
+#include "graph/order.h"
 
-enum { MOST_PROBES = 8, SPARE_STEPS = 100000 };
+enum { MOST_PROBES = 8, SPARE_STEPS = 100000, MOST_WORK = SHAPED_DEFAULT_WORK / 10 };
 
 /* An axis of a value, or with IN_CONTENTS one of its elements. */
 struct place {
@@ -18,6 +19,7 @@ struct tracer {
     struct dim_scope *scope;
     dim probes[MOST_PROBES];
     size_t steps_left;
+    uint64_t work_at_start;
     dim size;
 };
 
@@ -79,7 +81,8 @@ static struct place find_by_probing(const struct tracer *tracer, const struct no
     const struct tensor **inputs = ARENA_ARRAY(walk->analysis->arena, const struct tensor *, node->input_count);
     struct place places[MOST_PROBES], source = {0};
     size_t count = plant_probes(tracer, node, inputs, places), index = 0;
-    walk->top_node = walk->warned_node = node;
+    walk->top_node = walk->unchecked_node = node;
+    walk->expanded_nodes = 0;
     const struct tensor *outputs = count ? node_apply(walk, node, inputs) : NULL;
     while (node->outputs[index].slot != here.tensor->slot)
         index++;
@@ -119,7 +122,7 @@ static struct trail trace(struct tracer *tracer, struct text start, struct place
                                                                       : here.tensor->dims[here.axis]);
     *LIST_PUSH(arena, names) = start;
     while (here.tensor) {
-        if (!tracer->steps_left)
+        if (!tracer->steps_left || tracer->work_at_start - arena->guard->work_left > MOST_WORK)
             return (struct trail){0};
         tracer->steps_left--;
         uint32_t producer = model->slots[here.tensor->slot].producer;
@@ -150,6 +153,18 @@ static const struct tensor *value_of(const struct walk *walk, const struct suspe
     return NULL;
 }
 
+/* For a suspect inside a subgraph or a function: the value read by the node whose shape was handed on to it. */
+static const struct tensor *source_of(const struct walk *walk, const struct node *node, const struct suspect *suspect)
+{
+    for (uint32_t i = 0; suspect->tensor.rank > 0 && i < node_use_count(node); i++) {
+        uint32_t slot = node_use(node, i)->slot;
+        const struct tensor *value = slot == SLOT_NONE ? NULL : walk->values[slot];
+        if (value && value->dims == suspect->tensor.dims && value->rank == suspect->tensor.rank)
+            return value;
+    }
+    return NULL;
+}
+
 static void trace_clash(struct tracer *tracer, const struct clash *clash)
 {
     struct analysis *analysis = tracer->walk->analysis;
@@ -160,6 +175,9 @@ static void trace_clash(struct tracer *tracer, const struct clash *clash)
     error->trails = trails;
     for (int s = 0; s < clash->suspect_count; s++) {
         struct place start = {value_of(tracer->walk, &clash->suspects[s]), clash->suspects[s].axis};
+        if (!start.tensor)
+            start.tensor =
+                source_of(tracer->walk, &tracer->walk->model->graph.nodes[error->node_index], &clash->suspects[s]);
         struct trail trail = start.tensor ? trace(tracer, error->node, start) : (struct trail){0};
         for (size_t i = 0; trail.count && i < error->origin_count; i++)
             trail.count = text_equal(origins[i], trail.names[trail.count - 1]) ? 0 : trail.count;
@@ -174,7 +192,8 @@ void trace_origins(struct walk *walk, const struct clash *clashes, size_t count)
 {
     struct analysis *analysis = walk->analysis;
     struct tracer tracer = {walk, analysis->scope,
-                            .steps_left = 2 * (size_t)walk->model->graph.node_count + SPARE_STEPS};
+                            .steps_left = 2 * (size_t)walk->model->graph.node_count + SPARE_STEPS,
+                            .work_at_start = analysis->arena->guard->work_left};
     struct dim_flags flags = dim_save_flags(tracer.scope);
     bool was_learning = dim_set_learning(tracer.scope, false);
     for (size_t i = 0; i < MOST_PROBES; i++)

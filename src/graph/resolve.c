@@ -10,7 +10,8 @@ static const dim *resolve_dims(struct analysis *analysis, const dim *dims, size_
     for (size_t i = 0; i < count; i++) {
         resolved[i] = dim_resolve(analysis->scope, dims[i]);
         if (dim_is_unknown(resolved[i]) && unknowns != KEEP_UNKNOWNS)
-            resolved[i] = (unknowns == GENERATE_BINDABLE ? dim_resolve_null : dim_generate)(analysis->scope);
+            resolved[i] = (unknowns == GENERATE_BINDABLE && dim_is_unknown(dims[i]) ? dim_resolve_null
+                                                                                    : dim_generate)(analysis->scope);
     }
     return resolved;
 }

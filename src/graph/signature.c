@@ -3,14 +3,6 @@
 
 enum { MOST_SUGGESTIONS = 100 };
 
-static size_t count_inputs(const struct op_def *def, int opset)
-{
-    size_t count = 0;
-    while (def->inputs && def->inputs[count].name && def->inputs[count].since <= opset)
-        count++;
-    return count;
-}
-
 static bool fail_input_count(struct rule *rule, const struct op_def *def, size_t most, size_t given)
 {
     struct buffer names = {.arena = rule->arena};
@@ -23,39 +15,48 @@ static bool fail_input_count(struct rule *rule, const struct op_def *def, size_t
                      most ? buffer_text(&names) : text_of("none"));
 }
 
-static bool check_output_count(struct rule *rule, const struct op_def *def, const struct node *node)
+static bool check_output_count(struct rule *rule, const struct node *node)
 {
-    size_t most = 0, named = node->output_count;
-    for (; def->outputs && def->outputs[most].name; most++)
-        if (def->outputs[most].flags & PORT_VARIADIC)
+    const struct output_def *ports = node->binding->def->outputs;
+    size_t most = node->binding->output_ports;
+    for (size_t i = 0; ports && i < most; i++)
+        if (ports[i].flags & PORT_VARIADIC)
             return true;
-    most += !def->outputs;
+    return check_named_outputs(rule, node, most);
+}
+
+bool check_named_outputs(struct rule *rule, const struct node *node, size_t most)
+{
+    size_t named = node->output_count;
     while (named > most && node->outputs[named - 1].slot == SLOT_NONE)
         named--;
     return named <= most || rule_fail(rule, FAULT_ARITY, "the node names %z outputs, but the op makes %z", named, most);
 }
 
-bool check_arity(struct rule *rule, const struct op_def *def, const struct node *node, int opset)
+bool check_arity(struct rule *rule, const struct node *node)
 {
-    size_t most = count_inputs(def, opset), given = node->input_count;
-    bool variadic = most && def->inputs[most - 1].flags & PORT_VARIADIC;
-    while (given > most && !variadic && node->inputs[given - 1].slot == SLOT_NONE)
-        given--;
-    if (given > most && !variadic)
-        return fail_input_count(rule, def, most, given);
-    for (size_t i = given; i < most; i++)
-        if (!(def->inputs[i].flags & PORT_OPTIONAL))
-            return fail_input_count(rule, def, most, given);
-    return node->output_count <= 1 || check_output_count(rule, def, node);
+    const struct op_binding *binding = node->binding;
+    size_t most = binding->input_ports, given = node->input_count;
+    bool has_extra = given > most && !(most && binding->def->inputs[most - 1].flags & PORT_VARIADIC);
+    while (has_extra && node->inputs[given - 1].slot == SLOT_NONE)
+        has_extra = --given > most;
+    if (has_extra || given < binding->least_inputs)
+        return fail_input_count(rule, binding->def, most, given);
+    return node->output_count <= binding->output_ports || check_output_count(rule, node);
+}
+
+const char *kind_phrase(enum tensor_kind kind)
+{
+    static const char *const kinds[] = {"a tensor", "a sequence", "an optional", "a map"};
+    return kinds[kind];
 }
 
 static bool check_kind(struct rule *rule, const struct input_def *port, const struct tensor *x)
 {
-    static const char *const kinds[] = {"a tensor", "a sequence", "an optional", "a map"};
     enum tensor_kind wanted = port->flags & PORT_SEQUENCE ? KIND_SEQUENCE : KIND_TENSOR;
     if (x->kind != wanted && !(port->flags & PORT_ANY_KIND))
-        return rule_fail(rule, FAULT_DTYPE, "%N is %s, but the input %s must be %s", x, kinds[x->kind], port->name,
-                         kinds[wanted]);
+        return rule_fail(rule, FAULT_DTYPE, "%N is %s, but the input %s must be %s", x, kind_phrase(x->kind),
+                         port->name, kind_phrase(wanted));
     return !x->empty || port->flags & PORT_EMPTY ||
            rule_fail(rule, FAULT_RANK, "%N is the rank-0 empty array, which this op does not take", x);
 }

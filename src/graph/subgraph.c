@@ -128,7 +128,7 @@ struct tensor *call_function(struct walk *walk, const struct node *node, const s
         fail_inside(rule, place, text_of("/function"), body, faulty);
         return NULL;
     }
-    struct tensor *outputs = node_new_outputs(walk, node, node->output_count);
+    struct tensor *outputs = node_new_outputs(walk, node);
     return take_outputs(walk, body, place, outputs, node->output_count, true) ? outputs : NULL;
 }
 
@@ -140,22 +140,18 @@ static const struct attr *find_passed(const struct attrs *caller, struct text na
     return NULL;
 }
 
-struct attrs node_attrs(struct walk *walk, const struct node *node)
+void pass_caller_attrs(struct walk *walk, struct attrs *attrs)
 {
-    const struct op_def *def = node->binding->def;
-    struct attrs attrs = {node->attrs, node->attr_count, def ? def->attrs : NULL, &walk->analysis->rule};
-    if (!walk->caller || !attrs.count)
-        return attrs;
-    struct attr *own = ARENA_ARRAY(walk->analysis->arena, struct attr, attrs.count);
-    guard_spend(walk->analysis->arena->guard, attrs.count * walk->caller->count / 4);
-    attrs.given = own;
-    attrs.count = 0;
-    for (uint32_t i = 0; i < node->attr_count; i++) {
-        const struct attr *attr = &node->attrs[i];
+    struct attr *own = ARENA_ARRAY(walk->analysis->arena, struct attr, attrs->count);
+    size_t count = 0;
+    guard_spend(walk->analysis->arena->guard, attrs->count * walk->caller->count / 4);
+    for (size_t i = 0; i < attrs->count; i++) {
+        const struct attr *attr = &attrs->given[i];
         const struct attr *source =
             attr->value.kind == VALUE_REFERENCE ? find_passed(walk->caller, attr->value.string) : attr;
         if (source)
-            own[attrs.count++] = (struct attr){attr->name, source->value};
+            own[count++] = (struct attr){attr->name, source->value};
     }
-    return attrs;
+    attrs->given = own;
+    attrs->count = count;
 }

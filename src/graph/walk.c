@@ -1,4 +1,6 @@
 /* The walk over the top graph, which goes on past a fault so that one call reports all the independent ones. */
+#include <stdlib.h>
+
 #include "graph/node.h"
 
 struct top_walk {
@@ -32,7 +34,8 @@ static void report(struct top_walk *top, uint32_t index)
             analysis->errors.count, arena_copy(analysis->arena, fault->suspects, size), fault->suspect_count};
     }
     analysis_report_fault(analysis, top->walk.model->graph.nodes[index].name,
-                          rule_format(&analysis->rule, "/nodes/%z", (size_t)index));
+                          rule_format(&analysis->rule, "/nodes/%z", (size_t)index))
+        ->node_index = index;
     top->result.nodes[index] = (struct node_result){.status = NODE_ERROR};
 }
 
@@ -117,6 +120,38 @@ static void collect_outputs(struct top_walk *top)
     top->result.outputs = outputs;
 }
 
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return a->node_index == b->node_index ? (int)a->code - (int)b->code : a->node_index < b->node_index ? -1 : 1;
+}
+
+static void sort_findings(struct finding *findings, size_t first, size_t end)
+{
+    if (end > first)
+        qsort(findings + first, end - first, sizeof *findings, compare_findings);
+}
+
+static void visit_nodes(struct top_walk *top, dim *flops)
+{
+    struct analysis *analysis = top->walk.analysis;
+    const struct graph *graph = &top->walk.model->graph;
+    size_t first_error = analysis->errors.count, first_warning = analysis->warnings.count;
+    for (uint32_t step = 0; step < graph->node_count; step++) {
+        uint32_t index = graph_node_at(graph, step);
+        visit(top, index);
+        if (flops)
+            flops[index] = top->result.nodes[index].status == NODE_OK ? analysis->rule.flops : dim_of(0);
+    }
+    if (top->clashes.count)
+        trace_origins(&top->walk, top->clashes.items, top->clashes.count);
+    /* Findings keep the request's order, as nodes do. */
+    if (graph->order) {
+        sort_findings(analysis->errors.items, first_error, analysis->errors.count);
+        sort_findings(analysis->warnings.items, first_warning, analysis->warnings.count);
+    }
+}
+
 struct graph_result walk_model(struct analysis *analysis, const struct graph_model *model)
 {
     const struct graph *graph = &model->graph;
@@ -131,14 +166,23 @@ struct graph_result walk_model(struct analysis *analysis, const struct graph_mod
     analysis_resolve_inputs(analysis, graph->inputs, graph->input_count);
     walk_init(&top.walk, analysis, model, analysis->inputs);
     check_constants(&top);
-    for (uint32_t step = 0; step < graph->node_count; step++) {
-        uint32_t index = graph_node_at(graph, step);
-        visit(&top, index);
-        if (flops)
-            flops[index] = top.result.nodes[index].status == NODE_OK ? analysis->rule.flops : dim_of(0);
-    }
+    visit_nodes(&top, flops);
     collect_outputs(&top);
-    if (top.clashes.count)
-        trace_origins(&top.walk, top.clashes.items, top.clashes.count);
     return top.result;
+}
+
+void walk_blame_owner(struct analysis *analysis, struct graph_result *result, struct text owner)
+{
+    const struct graph *graph = &result->model->graph;
+    struct finding *error = &analysis->errors.items[analysis->errors.count - 1];
+    for (size_t i = 0; i < graph->input_count; i++)
+        if (text_equal(graph->inputs[i].name, owner))
+            error->pointer = rule_format(&analysis->rule, "/inputs/%z", i);
+    for (size_t i = 0; i < graph->node_count; i++) {
+        if (result->nodes[i].status == NODE_OK && text_equal(graph->nodes[i].name, owner)) {
+            error->pointer = rule_format(&analysis->rule, "/nodes/%z", i);
+            result->nodes[i] = (struct node_result){.status = NODE_ERROR};
+            return;
+        }
+    }
 }

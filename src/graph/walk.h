@@ -22,15 +22,21 @@ struct graph_result {
 /* Infers the body of /infer. Errors and warnings go to the analysis. */
 struct graph_result walk_model(struct analysis *analysis, const struct graph_model *model);
 
+/* Puts the last error, which the walk did not find, down to the node or input that owns a constraint. */
+void walk_blame_owner(struct analysis *analysis, struct graph_result *result, struct text owner);
+
+/* Notes the symbols in every part of the model, even those that the walk did not reach. */
+void walk_note_symbols(struct analysis *analysis, const struct graph_model *model);
+
 /* For a caller that drives the nodes itself, as a `graph` block does. */
 struct walk {
     struct analysis *analysis;
     const struct graph_model *model;
     const struct tensor **values; /* by slot; NULL until inferred, and for ever if the producer fails */
     /* Private. */
-    const struct graph *graph;  /* the one being walked */
-    const struct attrs *caller; /* of the function being walked */
-    const struct node *top_node, *warned_node;
+    const struct graph *graph;                                 /* the one being walked */
+    const struct attrs *caller;                                /* of the function being walked */
+    const struct node *top_node, *unchecked_node, *stale_node; /* the last two have been warned of */
     size_t expanded_nodes;
     int depth;
 };
