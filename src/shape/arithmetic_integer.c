@@ -70,12 +70,8 @@ static dim power(struct dim_scope *scope, dim base, dim exponent)
 
 static dim divide(struct dim_scope *scope, enum arithmetic op, dim a, dim b)
 {
-    if (dim_equal(scope, b, dim_of(0)) != NO) {
-        /* Only ONNX truncates, and there a division by 0 has no result that could differ. */
-        if (op != ARITH_DIV || dim_is_number(b) || dim_at_most(scope, dim_of(0), b) != YES)
-            return dim_unknown();
-        b = dim_max(scope, b, dim_of(1));
-    }
+    if (dim_equal(scope, b, dim_of(0)) != NO)
+        return dim_unknown();
     if (op == ARITH_DIV)
         return dim_trunc_div(scope, a, b);
     if (op == ARITH_FLOOR_DIV)

@@ -112,7 +112,7 @@ void contents_view(struct rule *rule, const struct tensor *x, int64_t start, con
     int count = contents_count(out);
     if (count < 0)
         return;
-    place places[MAX_VALUES];
+    place places[MAX_VALUES] = {0};
     if (count > 0)
         places_along(start, strides, rank, places);
     contents_pick(rule, x, places, count, out);
@@ -128,16 +128,16 @@ void contents_broadcast(struct rule *rule, const struct tensor *x, struct tensor
 {
     if (x->contents == CONTENTS_NONE)
         return;
-    int count = contents_count(out);
-    if (x->contents == CONTENTS_EXTENT && x->extent->step &&
-        dim_same(tensor_element_count(rule->scope, x), tensor_element_count(rule->scope, out))) {
+    int count = contents_listed(x) ? contents_count(out) : -1;
+    bool only_reshaped = x->contents == CONTENTS_EXTENT
+                             ? dim_same(tensor_element_count(rule->scope, x), tensor_element_count(rule->scope, out))
+                             : count == (int)x->value_count;
+    if (only_reshaped) {
         tensor_share_contents(out, x);
-    } else if (count < 0 || !contents_listed(x)) {
+    } else if (count < 0) {
         contents_keep_extent(rule, x, out);
-    } else if (count == (int)x->value_count) {
-        tensor_share_contents(out, x);
     } else {
-        place places[MAX_VALUES];
+        place places[MAX_VALUES] = {0};
         places_broadcast(x, out, places);
         contents_pick(rule, x, places, count, out);
     }

@@ -103,8 +103,10 @@ bool number_to_fraction(double x, struct fraction *fraction)
     const double largest = 0x1p24;
     struct fraction previous = {0, 1}, current = {1, 0};
     /* The convergents of the continued fraction. Their terms grow at least as Fibonacci's numbers do. */
-    for (double size = fabs(x), rest = size; rest <= largest; rest = 1 / (rest - floor(rest))) {
+    double size = fabs(x), rest = size;
+    while (rest <= largest) {
         int64_t whole = (int64_t)rest;
+        rest = 1 / (rest - floor(rest));
         struct fraction next = {whole * current.numerator + previous.numerator,
                                 whole * current.denominator + previous.denominator};
         if ((double)next.numerator > largest || (double)next.denominator > largest)

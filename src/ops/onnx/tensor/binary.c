@@ -3,9 +3,26 @@
 #include "shape/arithmetic.h"
 #include "shape/broadcast.h"
 
+/* The runtime stops at an integer division by 0. */
+static bool require_divisors(struct op_call *call)
+{
+    const struct tensor *divisors = call->inputs[1];
+    for (uint32_t i = 0; tensor_ints(divisors) && i < divisors->value_count; i++) {
+        struct condition choices[2] = {{divisors->ints[i], REL_UNEQUAL, dim_of(0)}};
+        if (dim_holds(call->scope, choices[0]) == YES)
+            continue;
+        choices[1] = (struct condition){tensor_element_count(call->scope, call->outputs), REL_EQUAL, dim_of(0)};
+        if (!dim_require_any(call->scope, choices, COUNT_OF(choices)))
+            return rule_fail(call->rule, FAULT_SIZE, "%N holds a 0, and integers cannot be divided by it", divisors);
+    }
+    return true;
+}
+
 static bool broadcast_and_apply(struct op_call *call, enum arithmetic op)
 {
     if (!shape_broadcast(call->rule, call->inputs, 2, call->outputs))
+        return false;
+    if ((op == ARITH_DIV || op == ARITH_FLOOR_MOD) && !require_divisors(call))
         return false;
     contents_binary(call->rule, op, call->inputs[0], call->inputs[1], call->outputs);
     return true;
