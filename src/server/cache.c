@@ -39,8 +39,11 @@ static void evict(struct cache *cache, struct cache_entry *entry, struct cache_e
 
 static void evict_down_to(struct cache *cache, size_t bytes, struct cache_entry **evicted)
 {
-    while (cache->used > bytes)
-        evict(cache, TAILQ_FIRST(&cache->oldest_first), evicted);
+    for (struct cache_entry *entry = TAILQ_FIRST(&cache->oldest_first), *next; entry && cache->used > bytes;
+         entry = next) {
+        next = TAILQ_NEXT(entry, by_age);
+        evict(cache, entry, evicted);
+    }
 }
 
 static void release_all(struct cache_entry *evicted)
