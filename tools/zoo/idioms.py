@@ -142,6 +142,10 @@ def repeat_frames(layers: Layers, x: Tensor) -> Tensor:
     return torch.cat([attend(frames), torch.repeat_interleave(x, 3, 1)[0]])
 
 
+def repeat_by_size(layers: Layers, x: Tensor) -> Tensor:
+    return layers[0](x[:, -1:]).repeat_interleave(x.size(1), 1) + x
+
+
 def packed_recurrence(layers: Layers, x: Tensor, lengths: Tensor) -> Tensor:
     packed = nn.utils.rnn.pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False)
     y, last = layers[0](packed)
@@ -287,6 +291,7 @@ IDIOMS = {
     "packed_recurrence": formula(
         packed_recurrence, COUNTED, FRAME_SIZES, lambda: [nn.GRU(8, 4, 1, bidirectional=True)]
     ),
+    "repeat_by_size": formula(repeat_by_size, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 8)]),
     "boolean_masks": formula(boolean_masks, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 8)]),
     "experts": formula(experts, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 3), nn.Linear(8, 8)]),
     "dual_path": formula(dual_path, FRAMES, FRAME_SIZES, lambda: [nn.Linear(8, 8)]),

@@ -130,6 +130,20 @@ static bool infer_range(struct op_call *call)
     return true;
 }
 
+/* PyTorch's repeat_interleave by a size makes the repeats of its Tile this way, from one index. */
+static void one_hot_contents(struct op_call *call)
+{
+    const struct tensor *indices = call->inputs[0], *values = call->inputs[2];
+    int count = contents_count(call->outputs);
+    dim index = contents_first_int(indices);
+    if (count < 0 || indices->value_count != 1 || !dim_is_number(index) || index.offset < 0 || !contents_listed(values))
+        return;
+    place places[MAX_VALUES];
+    for (int i = 0; i < count; i++)
+        places[i] = i == index.offset;
+    contents_pick(call->rule, values, places, count, call->outputs);
+}
+
 static bool infer_one_hot(struct op_call *call)
 {
     struct rule *rule = call->rule;
@@ -139,8 +153,11 @@ static bool infer_one_hot(struct op_call *call)
         return false;
     dim size = depth->contents == CONTENTS_INTS ? contents_first_int(depth)
                                                 : real_to_size(rule, real_element(rule, depth, 0), ROUND_TO_ZERO);
-    return require_at_least(rule, size, 1, "the depth") &&
-           shape_one_hot(rule, call->inputs[0], size, attr_int(&call->attrs, "axis"), call->outputs);
+    if (!require_at_least(rule, size, 1, "the depth") ||
+        !shape_one_hot(rule, call->inputs[0], size, attr_int(&call->attrs, "axis"), call->outputs))
+        return false;
+    one_hot_contents(call);
+    return true;
 }
 
 static int clamped_axis(int64_t axis, int rank)

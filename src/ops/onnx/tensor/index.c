@@ -70,9 +70,24 @@ static bool infer_slice(struct op_call *call)
     return slice_axes(call, starts, ends, steps, axes);
 }
 
+/* A joined vector may be too long to list, and still start with a part that is listed. */
+static void gather_from_first_part(struct op_call *call)
+{
+    const struct node *concat = slot_producer(call, call->node->inputs[0].slot);
+    const struct tensor *part = concat && text_is(concat->op, "Concat") ? slot_value(call, concat->inputs->slot) : NULL;
+    dim index = contents_first_int(call->inputs[1]);
+    if (part && contents_listed(part) && dim_is_number(index) && index.offset >= 0 && index.offset < part->value_count)
+        contents_pick(call->rule, part, (const place[]){(place)index.offset}, 1, call->outputs);
+}
+
 static bool infer_gather(struct op_call *call)
 {
-    return shape_gather(call->rule, call->inputs[0], call->inputs[1], attr_int(&call->attrs, "axis"), call->outputs);
+    const struct tensor *x = call->inputs[0], *indices = call->inputs[1];
+    if (!shape_gather(call->rule, x, indices, attr_int(&call->attrs, "axis"), call->outputs))
+        return false;
+    if (x->rank == 1 && indices->value_count == 1 && call->outputs->contents == CONTENTS_NONE)
+        gather_from_first_part(call);
+    return true;
 }
 
 /* Exporters write x[i, j] by joining a column of indices per axis, and only the columns know their extremes. */
