@@ -491,7 +491,7 @@ components:
         op: {type: string}
         domain: {type: string}
         status: {$ref: "#/components/schemas/Status"}
-        caused_by: {type: string, description: The failed node that a skipped one depends on.}
+        caused_by: {type: string, description: "The failed node, input or constant that a skipped node depends on."}
         outputs: {$ref: "#/components/schemas/Tensors"}
         inputs:
           description: With include=edges.

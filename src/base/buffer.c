@@ -25,6 +25,16 @@ void buffer_add_int(struct buffer *buffer, int64_t number)
     while (rest /= 10);
 }
 
+void buffer_add_pointer_key(struct buffer *buffer, struct text key)
+{
+    for (size_t i = 0; i < key.length; i++) {
+        if (key.bytes[i] == '~' || key.bytes[i] == '/')
+            buffer_add_string(buffer, key.bytes[i] == '~' ? "~0" : "~1");
+        else
+            buffer_add_char(buffer, key.bytes[i]);
+    }
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;

@@ -39,6 +39,8 @@ static inline void buffer_add_char(struct buffer *buffer, char c)
 }
 
 void buffer_add_int(struct buffer *buffer, int64_t number);
+/* A key, escaped as a step of a JSON pointer. */
+void buffer_add_pointer_key(struct buffer *buffer, struct text key);
 void buffer_printf(struct buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static inline struct text buffer_text(const struct buffer *buffer)

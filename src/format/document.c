@@ -42,14 +42,10 @@ static void add_pointer(struct buffer *out, const struct place *place)
         return;
     add_pointer(out, place->parent);
     buffer_add_char(out, '/');
-    if (!place->key)
+    if (place->key)
+        buffer_add_pointer_key(out, text_of(place->key));
+    else
         buffer_add_int(out, (int64_t)place->index);
-    for (const char *c = place->key; c && *c; c++) {
-        if (*c == '~' || *c == '/')
-            buffer_add_string(out, *c == '~' ? "~0" : "~1");
-        else
-            buffer_add_char(out, *c);
-    }
 }
 
 /* A pointer that does not fit is that of the nearest enclosing value that does. */

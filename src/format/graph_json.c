@@ -63,7 +63,7 @@ static void write_node(struct writer *writer, const struct graph_result *result,
         buffer_add_string(out, ",\"status\":\"error\",\"outputs\":[");
     } else {
         buffer_add_string(out, ",\"status\":\"skipped\",\"caused_by\":");
-        write_string(out, result->model->graph.nodes[outcome->caused_by].name);
+        write_string(out, *outcome->caused_by);
         buffer_add_string(out, ",\"outputs\":[");
     }
     if (outcome->status == NODE_OK || options->edges)

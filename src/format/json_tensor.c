@@ -297,6 +297,7 @@ static struct tensor *read_tensors_by_name(const struct place *place, enum dtype
             place_refuse(&member, "the tensor under `%.*s` has the name `%.*s`; give one name", TEXT_ARGS(name),
                          TEXT_ARGS(tensor->name));
         tensor->name = name;
+        tensor->keyed = true;
     }
     return tensors;
 }

@@ -38,6 +38,17 @@ bool analysis_end_rule(struct analysis *analysis, struct dim_mark mark, bool suc
     return succeeded;
 }
 
+struct text analysis_pointer(struct analysis *analysis, const char *field, const struct tensor *tensor, size_t index)
+{
+    struct buffer pointer = {.arena = analysis->arena};
+    buffer_printf(&pointer, "/%s/", field);
+    if (tensor->keyed)
+        buffer_add_pointer_key(&pointer, tensor->name);
+    else
+        buffer_add_int(&pointer, (int64_t)index);
+    return buffer_text(&pointer);
+}
+
 struct finding *analysis_report_fault(struct analysis *analysis, struct text node, struct text pointer)
 {
     const struct fault *fault = &analysis->rule.fault;

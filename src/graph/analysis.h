@@ -31,7 +31,7 @@ struct finding {
     size_t origin_count;
     /* The names from the node back to each origin, the origin last, so that a tool can draw the way. */
     const struct trail *trails; /* NULL, or one per origin */
-    uint32_t node_index;        /* in a graph, to sort by */
+    uint32_t node_index;        /* the place of the node, or of the input, in its list */
 };
 
 struct trail {
@@ -74,6 +74,9 @@ bool analysis_end_rule(struct analysis *analysis, struct dim_mark mark, bool suc
 
 /* The overflow check alone, for a node inside a rule. */
 bool analysis_check_overflow(struct analysis *analysis, bool succeeded);
+
+/* The JSON pointer of a model's tensor, which is at `index` of `field`. */
+struct text analysis_pointer(struct analysis *analysis, const char *field, const struct tensor *tensor, size_t index);
 
 /* Moves the rule's fault into `errors`. The result may be added to until the next call. */
 struct finding *analysis_report_fault(struct analysis *analysis, struct text node, struct text pointer);

@@ -113,6 +113,13 @@ struct tensor *trust_declarations(struct walk *walk, const struct node *node)
     return outputs;
 }
 
+/* A number is also stale where the size follows the inputs, as after an export is edited to take any batch. */
+static bool is_stale(struct dim_scope *scope, dim actual, dim written, dim declared)
+{
+    enum truth equal = dim_equal(scope, actual, declared);
+    return equal == NO || (equal == MAYBE && dim_is_number(written) && !dim_depends_on_data(scope, actual));
+}
+
 static bool matches(struct walk *walk, const struct tensor *actual, const struct declaration *declaration)
 {
     struct rule *rule = &walk->analysis->rule;
@@ -133,7 +140,7 @@ static bool matches(struct walk *walk, const struct tensor *actual, const struct
         struct dim_flags flags = dim_save_flags(rule->scope);
         dim size = dim_resolve_existing(rule->scope, localise(walk, declared->dims[axis]));
         dim_restore_flags(rule->scope, flags);
-        if (declaration->advisory ? dim_equal(rule->scope, actual->dims[axis], size) == NO
+        if (declaration->advisory ? is_stale(rule->scope, actual->dims[axis], declared->dims[axis], size)
                                   : !dim_require_equal(rule->scope, actual->dims[axis], size))
             return rule_fail(rule, FAULT_DIM, "axis %d of %T is %D, but is declared as %D", axis, actual,
                              actual->dims[axis], size);

@@ -99,7 +99,8 @@ static void apply_overrides(struct analysis *analysis, struct tensor *inputs, si
                                  .rank = override->rank,
                                  .dtype = input->dtype,
                                  .fortran_order = input->fortran_order,
-                                 .unresolved = true};
+                                 .unresolved = true,
+                                 .keyed = input->keyed};
     }
 }
 
@@ -107,7 +108,7 @@ static void resolve_input(struct analysis *analysis, struct tensor *input, size_
 {
     struct rule *rule = &analysis->rule;
     if (input->rank == RANK_UNKNOWN && input->kind == KIND_TENSOR)
-        analysis_warn(analysis, FAULT_UNCHECKED, input->name, rule_format(rule, "/inputs/%z", index),
+        analysis_warn(analysis, FAULT_UNCHECKED, input->name, analysis_pointer(analysis, "inputs", input, index),
                       rule_format(rule, "the rank of %N is unknown, so what reads it is not fully checked", input));
     if (!input->unresolved)
         return;
@@ -115,7 +116,8 @@ static void resolve_input(struct analysis *analysis, struct tensor *input, size_
     resolve(analysis, input, GENERATE_BINDABLE);
     if (analysis_end_rule(analysis, mark, analysis_require_sizes(analysis, input)))
         return;
-    analysis_report_fault(analysis, input->name, rule_format(rule, "/inputs/%z", index));
+    analysis_report_fault(analysis, input->name, analysis_pointer(analysis, "inputs", input, index))->node_index =
+        (uint32_t)index;
     *input = (struct tensor){.name = input->name, .slot = input->slot, .rank = RANK_UNKNOWN, .dtype = input->dtype};
 }
 

@@ -39,13 +39,16 @@ static void report(struct top_walk *top, uint32_t index)
     top->result.nodes[index] = (struct node_result){.status = NODE_ERROR};
 }
 
-static uint32_t cause_of(const struct top_walk *top, uint32_t slot)
+static const struct text *cause_of(const struct top_walk *top, uint32_t slot)
 {
-    const struct graph_model *model = top->walk.model;
-    uint32_t producer = model->slots[slot].producer;
+    const struct graph *graph = &top->walk.model->graph;
+    uint32_t producer = top->walk.model->slots[slot].producer;
+    if (producer == NO_NODE)
+        return slot < graph->input_count ? &graph->inputs[slot].name
+                                         : &graph->constants[slot - graph->input_count].name;
     /* A node in a cycle may not have had its turn yet. */
-    if (model->graph.nodes[producer].link_fault || top->result.nodes[producer].status == NODE_ERROR)
-        return producer;
+    if (graph->nodes[producer].link_fault || top->result.nodes[producer].status == NODE_ERROR)
+        return &graph->nodes[producer].name;
     return top->result.nodes[producer].caused_by;
 }
 
@@ -62,7 +65,7 @@ static void visit(struct top_walk *top, uint32_t index)
         *result = (struct node_result){NULL, cause_of(top, blocker), NODE_SKIPPED};
         succeeded = node_check_alone(walk, node);
     } else {
-        *result = (struct node_result){walk_node(walk, node), NO_NODE, NODE_OK};
+        *result = (struct node_result){walk_node(walk, node), NULL, NODE_OK};
         succeeded = result->outputs;
     }
     if (!analysis_end_rule(analysis, mark, succeeded))
@@ -78,14 +81,12 @@ static void check_constants(struct top_walk *top)
         if (!graph->constants[i].unresolved)
             continue;
         struct dim_mark mark = analysis_begin_rule(analysis, constants[i]->name, text_of("constant"));
-        struct tensor *constant = arena_copy(analysis->arena, constants[i], sizeof *constant);
         /* Again, to see an overflow as this constant's. */
         analysis_resolve(analysis, &graph->constants[i], false);
-        if (analysis_end_rule(analysis, mark, analysis_require_sizes(analysis, constant)))
+        if (analysis_end_rule(analysis, mark, analysis_require_sizes(analysis, constants[i])))
             continue;
-        analysis_report_fault(analysis, constant->name, rule_format(&analysis->rule, "/constants/%z", (size_t)i));
-        *constant = (struct tensor){.name = constant->name, .slot = constant->slot, .rank = RANK_UNKNOWN};
-        constants[i] = constant;
+        analysis_report_fault(analysis, constants[i]->name, analysis_pointer(analysis, "constants", constants[i], i));
+        constants[i] = NULL;
     }
     top->result.constants = arena_copy(analysis->arena, constants, graph->constant_count * sizeof *constants);
     if (graph->duplicate.length) {
@@ -93,6 +94,16 @@ static void check_constants(struct top_walk *top)
         rule_record_fault(&analysis->rule, FAULT_DUPLICATE, "two inputs or constants are named %t", graph->duplicate);
         analysis_report_fault(analysis, graph->duplicate, text_of("/inputs"));
     }
+}
+
+static struct text output_pointer(struct analysis *analysis, const struct graph *graph, uint32_t index)
+{
+    /* Outputs that are given by name are all declared, and after the nodes' are. */
+    uint32_t from_end = graph->output_count - index;
+    const struct tensor *declared =
+        from_end <= graph->declaration_count ? &graph->declarations[graph->declaration_count - from_end].tensor : NULL;
+    bool is_own = declared && declared->name.bytes == graph->outputs[index].name.bytes;
+    return analysis_pointer(analysis, "outputs", is_own ? declared : &(struct tensor){0}, index);
 }
 
 static void collect_outputs(struct top_walk *top)
@@ -112,10 +123,10 @@ static void collect_outputs(struct top_walk *top)
             succeeded = rule_fail(&analysis->rule, FAULT_UNDEFINED, "no input, constant or node output is named %t",
                                   port->name) ||
                         walk_hint_name(walk, port->name);
-        else if (info && info->producer == NO_NODE && info->declaration && !info->declaration->advisory)
+        else if (outputs[i] && info->producer == NO_NODE && info->declaration && !info->declaration->advisory)
             succeeded = check_declaration(walk, outputs[i], info->declaration);
         if (!analysis_end_rule(analysis, mark, succeeded))
-            analysis_report_fault(analysis, port->name, rule_format(&analysis->rule, "/outputs/%z", (size_t)i));
+            analysis_report_fault(analysis, port->name, output_pointer(analysis, graph, i));
     }
     top->result.outputs = outputs;
 }
@@ -165,6 +176,8 @@ struct graph_result walk_model(struct analysis *analysis, const struct graph_mod
             analysis_declare(analysis, &graph->constants[i]);
     analysis_resolve_inputs(analysis, graph->inputs, graph->input_count);
     walk_init(&top.walk, analysis, model, analysis->inputs);
+    for (size_t i = 0; i < analysis->errors.count; i++)
+        top.walk.values[graph->inputs[analysis->errors.items[i].node_index].slot] = NULL;
     check_constants(&top);
     visit_nodes(&top, flops);
     collect_outputs(&top);
@@ -177,7 +190,7 @@ void walk_blame_owner(struct analysis *analysis, struct graph_result *result, st
     struct finding *error = &analysis->errors.items[analysis->errors.count - 1];
     for (size_t i = 0; i < graph->input_count; i++)
         if (text_equal(graph->inputs[i].name, owner))
-            error->pointer = rule_format(&analysis->rule, "/inputs/%z", i);
+            error->pointer = analysis_pointer(analysis, "inputs", &graph->inputs[i], i);
     for (size_t i = 0; i < graph->node_count; i++) {
         if (result->nodes[i].status == NODE_OK && text_equal(graph->nodes[i].name, owner)) {
             error->pointer = rule_format(&analysis->rule, "/nodes/%z", i);

@@ -7,7 +7,7 @@
 
 struct node_result {
     const struct tensor *outputs; /* one per port of the node, skipped ones too; NULL unless it is NODE_OK */
-    uint32_t caused_by;           /* for NODE_SKIPPED: the index of the failed node */
+    const struct text *caused_by; /* for NODE_SKIPPED: the name of the node, input or constant that failed */
     enum node_status status;
 };
 
@@ -15,7 +15,7 @@ struct graph_result {
     const struct graph_model *model;
     struct node_result *nodes;             /* in the request's order */
     const dim *flops;                      /* per node; NULL unless `include=cost` */
-    const struct tensor *const *constants; /* resolved */
+    const struct tensor *const *constants; /* resolved; NULL where it failed */
     const struct tensor *const *outputs;   /* one per output of the graph; NULL where it failed or is undefined */
 };
 

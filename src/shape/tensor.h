@@ -52,6 +52,7 @@ struct tensor {
     bool fortran_order : 1;
     bool empty : 1;      /* ND4J's rank-0 array with no element */
     bool unresolved : 1; /* in a model only: it, or an item, holds a placeholder, or a dim that is unknown */
+    bool keyed : 1;      /* in a model only: the body has it under its name, not in a list */
 };
 
 /* A sequence's own dtype, rank and dims are those that all its items share, with dim_unknown() where they differ.

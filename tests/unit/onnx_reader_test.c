@@ -102,6 +102,8 @@ static const struct {
     /* A stale output type is a warning. */
     {MODEL(RELU X OUTPUT("y", TYPE_OF(1, SYMBOL("n") SIZE(7)))),
      "{'outputs': [{'shape': ['n', 6]}], 'warnings': [{'node': 'y'}]}"},
+    {MODEL(RELU X OUTPUT("y", TYPE_OF(1, SIZE(1) SIZE(6)))),
+     "{'constraints': [], 'warnings': [{'node': 'y', 'code': 'stale_declaration'}]}"},
     /* Subgraphs. */
     {MODEL(NODE("If", "1:'c' 2:'y'" ATTR("then_branch", BRANCH("Relu")) ATTR("else_branch", BRANCH("Neg")))
                X INPUT("c", TYPE_OF(9, ""))),
