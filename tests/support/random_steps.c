@@ -61,13 +61,17 @@ static const char *draw_size(struct random_graph *graph, int depth)
         real = binary(graph, PICK("Mul", "Div"), real, factor);
         return graph_node(graph, "Cast", graph_node(graph, PICK("Floor", "Ceil", "Identity"), real, ""), "'to':7");
     }
+    if (DRAW(0, 5) == 0) {
+        /* The native ops allow a divisor of 0, so they know no value where it might be. */
+        const char *divisor = DRAW(0, 1) ? draw_int(graph, 1, 5) : size_of(graph, graph->samples[0].name, 0);
+        return binary(graph, PICK("floordiv", "floormod"), a, divisor);
+    }
     const char *b = DRAW(0, 2) ? draw_int(graph, 1, 5) : draw_size(graph, depth - 1);
     if (DRAW(0, 9) == 0) {
         const char *test = binary(graph, PICK("Less", "Equal", "GreaterOrEqual"), a, b);
         return graph_node(graph, "Where", TEXT("%s,%s,%s", test, draw_size(graph, 0), b), "");
     }
-    return binary(graph, PICK("Add", "Sub", "Sub", "Mul", "Div", "Div", "Mod", "Min", "Max", "floordiv", "floormod"), a,
-                  b);
+    return binary(graph, PICK("Add", "Sub", "Sub", "Mul", "Div", "Div", "Mod", "Min", "Max"), a, b);
 }
 
 static const char *draw_amount(struct random_graph *graph, int least, int most)
