@@ -1,7 +1,7 @@
 """Time the daemon beside its peers, and print the figures as Markdown. `make bench ARGS='...'` runs it."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -122,7 +122,7 @@ def main() -> None:
     parts = arguments.only or PARTS
     needs_models = "models" in parts or "load" in parts
     models = load_models(arguments.folder or generate_models(ROOT / "build/models")) if needs_models else []
-    reports = {
+    reports: dict[str, Callable[[], None]] = {
         "models": lambda: report_models(models, arguments),
         "load": lambda: report_load(models),
         "scale": lambda: report_scale(arguments.seconds),

@@ -1,29 +1,63 @@
-/* Questions about an expression's make-up that loops and float arithmetic ask. */
+/* Takes expressions apart and puts them together again, for loops, branches and float arithmetic. */
 #include <math.h>
 
 #include "dim/expr.h"
 
-dim dim_substitute(struct dim_scope *scope, dim d, dim symbol, dim value)
+/* Changes to make while an expression is computed again. */
+struct revision {
+    const struct atom *target;
+    dim value; /* in place of the target */
+    bool guards_divisors;
+};
+
+static dim away_from_zero(struct dim_scope *scope, dim divisor)
 {
-    const struct atom *target = is_symbolic(symbol) ? lone_atom(symbol.expr->terms) : NULL;
-    if (!target || !poly_contains(d, target))
+    struct range range = dim_range(scope, divisor);
+    if (dim_equal(scope, divisor, dim_of(0)) == NO)
+        return divisor;
+    if (range.low >= 0 || range.high <= 0)
+        return range.low >= 0 ? dim_max(scope, divisor, dim_of(1)) : dim_min(scope, divisor, dim_of(-1));
+    return dim_add(scope, divisor, dim_indicator(scope, (struct condition){divisor, REL_EQUAL, dim_of(0)}));
+}
+
+static dim revise(struct dim_scope *scope, dim d, const struct revision *revision);
+
+static dim revise_atom(struct dim_scope *scope, const struct atom *atom, const struct revision *revision)
+{
+    if (atom == revision->target || atom->kind == ATOM_SYMBOL)
+        return atom == revision->target ? revision->value : atom->self;
+    dim a = revise(scope, atom->a, revision), b = revise(scope, atom->b, revision);
+    if (atom->kind == ATOM_DIV && revision->guards_divisors)
+        b = away_from_zero(scope, b);
+    if (dim_same(a, atom->a) && dim_same(b, atom->b))
+        return atom->self;
+    return (atom->kind == ATOM_DIV ? dim_div : atom->kind == ATOM_MIN ? dim_min : dim_max)(scope, a, b);
+}
+
+static dim revise(struct dim_scope *scope, dim d, const struct revision *revision)
+{
+    if (!is_symbolic(d) || (revision->target && !poly_contains(d, revision->target)))
         return d;
+    guard_spend(scope->arena->guard, d.expr->count);
     dim total = dim_of(d.offset);
-    for (uint32_t t = 0; t < d.expr->count; t++) {
-        dim product = dim_of(d.expr->terms[t].coefficient);
-        for (uint32_t i = 0; i < d.expr->terms[t].monomial->degree; i++) {
-            const struct atom *atom = d.expr->terms[t].monomial->atoms[i];
-            dim factor = atom == target ? value : atom->self;
-            if (atom != target && atom->kind != ATOM_SYMBOL) {
-                dim a = dim_substitute(scope, atom->a, symbol, value),
-                    b = dim_substitute(scope, atom->b, symbol, value);
-                factor = (atom->kind == ATOM_DIV ? dim_div : atom->kind == ATOM_MIN ? dim_min : dim_max)(scope, a, b);
-            }
-            product = dim_mul(scope, product, factor);
-        }
+    for (const struct term *term = d.expr->terms; term < d.expr->terms + d.expr->count; term++) {
+        dim product = dim_of(term->coefficient);
+        for (uint32_t i = 0; i < term->monomial->degree; i++)
+            product = dim_mul(scope, product, revise_atom(scope, term->monomial->atoms[i], revision));
         total = dim_add(scope, total, product);
     }
     return total;
+}
+
+dim dim_substitute(struct dim_scope *scope, dim d, dim symbol, dim value)
+{
+    const struct atom *target = is_symbolic(symbol) ? lone_atom(symbol.expr->terms) : NULL;
+    return target ? revise(scope, d, &(struct revision){target, value}) : d;
+}
+
+dim dim_guard_divisors(struct dim_scope *scope, dim d)
+{
+    return revise(scope, d, &(struct revision){.guards_divisors = true});
 }
 
 /* An expression that is 1 or more exactly where d is, without the bounds that play no part in that. */

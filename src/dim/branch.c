@@ -3,11 +3,22 @@
 
 enum { MOST_PAIRED_CLAUSES = 16 };
 
+static bool has_symbol_since(const struct clause *clause, struct dim_mark mark)
+{
+    for (size_t i = 0; i < clause->count; i++)
+        if (clause->literals[i].value.expr->makeup.generated > mark.symbols)
+            return true;
+    return false;
+}
+
 struct dim_branch dim_leave_branch(struct dim_scope *scope, struct dim_mark mark)
 {
-    size_t count = scope->clauses.count - mark.constraints;
-    const struct clause *clauses =
-        count ? arena_copy(scope->arena, scope->clauses.items + mark.constraints, count * sizeof *clauses) : NULL;
+    struct clause *clauses = ARENA_ARRAY(scope->arena, struct clause, scope->clauses.count - mark.constraints);
+    size_t count = 0;
+    /* A size that data decides inside the branch means nothing to a caller outside it. */
+    for (size_t i = mark.constraints; i < scope->clauses.count; i++)
+        if (!has_symbol_since(&scope->clauses.items[i], mark))
+            clauses[count++] = scope->clauses.items[i];
     dim_rollback(scope, mark);
     return (struct dim_branch){clauses, count};
 }

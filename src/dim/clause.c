@@ -134,6 +134,10 @@ static bool require_open(struct dim_scope *scope, const struct open_literals *op
     if (open->sole && sweep_solve(scope, open->sole, open->items, open->count, &solved))
         return absorb(scope, open, solved);
     if (scope->nesting < DEEPEST_REWRITE && scope_afford(scope, 32)) {
+        dim sum;
+        struct range range;
+        if (solve_for_sum(scope, open->items, open->count, &sum, &range))
+            return clause_require_range(scope, sum, range, hidden);
         enum truth truth = require_in_parts(scope, open, hidden);
         if (truth != MAYBE)
             return truth == YES;
@@ -200,4 +204,12 @@ bool clause_require(struct dim_scope *scope, const struct literal *literals, siz
     scope->propagating = !outermost;
     dim_restore_flags(scope, flags);
     return possible;
+}
+
+bool clause_require_range(struct dim_scope *scope, dim d, struct range range, bool hidden)
+{
+    struct literal above = {poly_add(scope, d, -1, dim_of(range.low)), AT_LEAST_ZERO};
+    struct literal below = {poly_add(scope, dim_of(range.high), -1, d), AT_LEAST_ZERO};
+    return (is_infinite(range.low) || clause_require(scope, &above, 1, hidden)) &&
+           (is_infinite(range.high) || clause_require(scope, &below, 1, hidden));
 }

@@ -38,7 +38,7 @@ bool dim_broadcast(struct dim_scope *scope, dim a, dim b, dim *result);
 
 /* A point to go back to, for a branch or a trial. Marks nest. */
 struct dim_mark {
-    size_t facts, constraints;
+    size_t facts, constraints, symbols;
 };
 struct dim_mark dim_mark(struct dim_scope *scope);
 /* Forgets what was required since the mark. A dim computed since then is right only where that held. */

@@ -105,6 +105,9 @@ dim dim_abs(struct dim_scope *scope, dim a);
 bool dim_sqrt(struct dim_scope *scope, dim d, dim *root);
 /* `d`, as it is written, with `value` in place of a symbol that dim_generate gave. */
 dim dim_substitute(struct dim_scope *scope, dim d, dim symbol, dim value);
+/* `d` wherever it is defined, with no divisor that can be 0. A size from a branch needs that before it joins an
+ * expression that is also evaluated where the branch is not taken. */
+dim dim_guard_divisors(struct dim_scope *scope, dim d);
 
 enum truth dim_equal(struct dim_scope *scope, dim a, dim b);
 enum truth dim_at_most(struct dim_scope *scope, dim a, dim b);

@@ -22,6 +22,23 @@ static bool collapse_nested(struct dim_scope *scope, dim a, int64_t divisor, dim
     return !is_opaque(*result);
 }
 
+/* max(x // m, c) // d is max(x // (m * d), c // d). */
+static bool collapse_through_bound(struct dim_scope *scope, dim a, int64_t divisor, dim *result)
+{
+    const struct atom *bound =
+        a.expr->count == 1 && a.expr->terms[0].coefficient == 1 ? lone_atom(a.expr->terms) : NULL;
+    if (!bound || (bound->kind != ATOM_MIN && bound->kind != ATOM_MAX) || bound->b.expr || bound->a.expr->count != 1)
+        return false;
+    const struct atom *inner = lone_atom(bound->a.expr->terms);
+    if (!inner || inner->kind != ATOM_DIV || inner->b.expr || is_quotient(inner))
+        return false;
+    struct dim_flags flags = dim_save_flags(scope);
+    *result = form_extreme(scope, bound->kind, form_div(scope, poly_shift(scope, bound->a, a.offset), dim_of(divisor)),
+                           form_div(scope, poly_shift(scope, bound->b, a.offset), dim_of(divisor)));
+    dim_restore_flags(scope, flags);
+    return !is_opaque(*result);
+}
+
 static dim divide_by_number(struct dim_scope *scope, dim a, int64_t divisor)
 {
     if (!a.expr)
@@ -41,7 +58,7 @@ static dim divide_by_number(struct dim_scope *scope, dim a, int64_t divisor)
         return poly_scale(scope, divide_by_number(scope, poly_add(scope, dim_of(divisor - 1), -1, a), divisor), -1);
 
     dim collapsed;
-    if (collapse_nested(scope, a, divisor, &collapsed))
+    if (collapse_nested(scope, a, divisor, &collapsed) || collapse_through_bound(scope, a, divisor, &collapsed))
         return collapsed;
     struct range range = form_range(scope, a);
     if (!is_infinite(range.low) && !is_infinite(range.high) &&

@@ -35,7 +35,7 @@ static void join_makeup(struct makeup *whole, const struct makeup *part)
     whole->period = period_join(whole->period, part->period);
     whole->size += part->size;
     whole->depth = whole->depth > part->depth ? whole->depth : part->depth;
-    whole->generated |= part->generated;
+    whole->generated = whole->generated > part->generated ? whole->generated : part->generated;
     whole->rising &= part->rising;
 }
 
@@ -54,7 +54,8 @@ struct symbol *symbol_new(struct dim_scope *scope, struct text name, struct rang
     *everything = (struct segment){base.low, base.high, 1, NULL};
     *symbol = (struct symbol){name, atom, base, generated, .domain = {everything, 1}, .range = base};
     atom->symbol = symbol;
-    atom->makeup = (struct makeup){symbol, (uint64_t)1 << scope->symbols.count % 64, 1, 1, 0, generated, true};
+    atom->makeup = (struct makeup){symbol, (uint64_t)1 << scope->symbols.count % 64,           1,   1,
+                                   0,      generated ? (uint32_t)scope->symbols.count + 1 : 0, true};
     *LIST_PUSH(scope->arena, scope->symbols) = symbol;
     finish_atom(scope, atom);
     return symbol;

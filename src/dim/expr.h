@@ -38,8 +38,8 @@ struct makeup {
     uint64_t symbols;    /* a bit for each symbol's id, modulo 64 */
     int64_t period;      /* a step in a symbol over which every division is linear; 0 if too long */
     uint32_t size, depth;
-    bool generated;
-    bool rising; /* it never falls as a symbol grows, so interval arithmetic is exact for it */
+    uint32_t generated; /* 1 more than the index of its newest generated symbol, or 0 */
+    bool rising;        /* it never falls as a symbol grows, so interval arithmetic is exact for it */
 };
 
 struct atom {
@@ -272,6 +272,9 @@ struct rewritten {
     bool all;
 };
 bool literal_rewrite(struct dim_scope *scope, struct literal literal, struct rewritten *result);
+/* Where the symbols occur only as one sum, and one of the literals holds just in a range of it, gives the two. */
+bool solve_for_sum(struct dim_scope *scope, const struct literal *literals, size_t count, dim *sum,
+                   struct range *range);
 
 /* clause.c */
 
@@ -280,6 +283,7 @@ struct literal literal_of(struct dim_scope *scope, struct condition condition);
 enum truth clause_truth(struct dim_scope *scope, const struct literal *literals, size_t count);
 /* Records it and draws its consequences. On false, the caller rolls back. */
 bool clause_require(struct dim_scope *scope, const struct literal *literals, size_t count, bool hidden);
+bool clause_require_range(struct dim_scope *scope, dim d, struct range range, bool hidden);
 /* How many of the latest clauses are looked through, which keeps the time linear. */
 enum { CLAUSE_WINDOW = 128 };
 

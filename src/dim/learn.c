@@ -147,10 +147,7 @@ static bool substitute(struct dim_scope *scope, size_t index, struct atom *atom,
         SET_FACT(scope, atom->symbol->substituted, true);
     scope_learned(scope, atom->makeup.symbols);
     /* What was known of the atom now holds for its value. */
-    struct literal above = {poly_add(scope, value, -1, dim_of(range.low)), AT_LEAST_ZERO};
-    struct literal below = {poly_add(scope, dim_of(range.high), -1, value), AT_LEAST_ZERO};
-    return (is_infinite(range.low) || clause_require(scope, &above, 1, !defines_generated)) &&
-           (is_infinite(range.high) || clause_require(scope, &below, 1, !defines_generated));
+    return clause_require_range(scope, value, range, !defines_generated);
 }
 
 bool learn_literal(struct dim_scope *scope, size_t index)

@@ -107,6 +107,45 @@ static bool rewrite_equality(struct dim_scope *scope, struct literal literal, st
     return true;
 }
 
+/* An innermost sum of several plain symbols, such as `past + seq`, or 0. */
+static dim find_plain_sum(dim d)
+{
+    if (!is_symbolic(d) || d.expr->makeup.sole)
+        return dim_of(0);
+    if (!d.expr->makeup.depth)
+        return d.expr->terms[0].monomial->degree == 1 ? (dim){0, d.expr} : dim_of(0);
+    struct atom_list atoms = poly_atoms(d);
+    dim sum = dim_of(0);
+    for (size_t i = 0; i < 2 * atoms.count && !sum.expr; i++)
+        sum = find_plain_sum(i % 2 ? atoms.items[i / 2]->b : atoms.items[i / 2]->a);
+    return sum;
+}
+
+bool solve_for_sum(struct dim_scope *scope, const struct literal *literals, size_t count, dim *sum, struct range *range)
+{
+    *sum = dim_of(0);
+    for (size_t i = 0; i < count && !sum->expr; i++)
+        *sum = literals[i].value.expr->makeup.depth ? find_plain_sum(literals[i].value) : dim_of(0);
+    *sum = literal_normal(scope, (struct literal){*sum, IS_ZERO}).value;
+    *range = form_range(scope, *sum);
+    if (!is_symbolic(*sum) || sum->expr->terms[0].coefficient != 1 || range->low < 0 || range->low >= range->high)
+        return false;
+    dim first = lone_atom(sum->expr->terms)->self, whole = dim_generate_between(scope, range->low, range->high);
+    dim first_value = poly_add(scope, poly_add(scope, whole, -1, *sum), 1, first);
+    struct literal renamed[MAX_LITERALS];
+    for (size_t i = 0; i < count; i++) {
+        renamed[i] = (struct literal){dim_substitute(scope, literals[i].value, first, first_value), literals[i].kind};
+        if (!is_symbolic(renamed[i].value) || renamed[i].value.expr->makeup.sole != whole.expr->makeup.sole)
+            return false;
+    }
+    struct domain solved;
+    if (!sweep_solve(scope, whole.expr->makeup.sole, renamed, count, &solved) || solved.count > 1 ||
+        domain_has_pattern(solved))
+        return false;
+    *range = solved.count ? domain_ends(solved) : (struct range){1, 0};
+    return true;
+}
+
 bool literal_rewrite(struct dim_scope *scope, struct literal literal, struct rewritten *result)
 {
     dim d = literal.value;

@@ -104,7 +104,7 @@ void scope_learned(struct dim_scope *scope, uint64_t symbols)
 
 struct dim_mark dim_mark(struct dim_scope *scope)
 {
-    return (struct dim_mark){scope->trail.count, scope->clauses.count};
+    return (struct dim_mark){scope->trail.count, scope->clauses.count, scope->symbols.count};
 }
 
 void dim_rollback(struct dim_scope *scope, struct dim_mark mark)

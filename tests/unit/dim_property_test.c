@@ -20,6 +20,7 @@ struct sample {
 static struct round {
     uint64_t random;
     int symbols;
+    bool as_sum; /* symbols occur only as h + w, as `past + seq` does in a decoder */
     struct symbol_value points[POINTS][SYMBOLS];
     bool runs[POINTS];
     struct buffer story;
@@ -37,6 +38,7 @@ static void start_round(int64_t seed)
     engine.scope = dim_scope_new(&engine.arena);
     round_state.random = (uint64_t)seed;
     round_state.symbols = (int)draw(1, SYMBOLS);
+    round_state.as_sum = draw(0, 5) == 0;
     round_state.story = (struct buffer){.arena = &engine.arena};
     buffer_printf(&round_state.story, "seed %lld", (long long)seed);
     for (int p = 0; p < POINTS; p++) {
@@ -55,6 +57,14 @@ static void draw_leaf(struct sample *out, bool is_number, int64_t low, int64_t h
     out->d = is_number ? dim_of(pick) : dim_from(names[pick]);
     for (int p = 0; p < POINTS; p++)
         out->values[p] = is_number ? pick : round_state.points[p][pick].value;
+}
+
+static void make_sum(struct sample *out)
+{
+    out->typed = "h + w";
+    out->d = dim_from(out->typed);
+    for (int p = 0; p < POINTS; p++)
+        out->values[p] = round_state.points[p][0].value + round_state.points[p][1].value;
 }
 
 enum step { ADD, SUB, MUL, DIV, MOD, CEIL, TRUNC, MIN, MAX, STEP_COUNT };
@@ -81,6 +91,8 @@ static void draw_expression(struct sample *out, int depth)
     static const char *const words[] = {"add", "sub", "mul", "div", "mod", "ceil", "trunc", "min", "max"};
     if (depth <= 0) {
         draw_leaf(out, draw(0, 4) == 0, -3, 12);
+        if (round_state.as_sum && !dim_is_number(out->d))
+            make_sum(out);
         return;
     }
     enum step step = (enum step)draw(0, STEP_COUNT + 2);

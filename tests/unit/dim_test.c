@@ -20,6 +20,7 @@ static const struct {
     {"h - 4 * (h // 4)", "h % 4"},
     {"(7 - h % 7) % 7", "(-h) % 7"},
     {"h % 7 // 8", "0"},
+    {"max((max((max((n + 3) // 4, 2) + 2) // 4, 2) + 2) // 4, 2)", "max((n + 43) // 64, 2)"},
     {"h // 2 + (h + 1) // 2", "h"},
     {"max(seq, min(seq, 128))", "seq"},
     {"min(min(n, 9), 5)", "min(n, 5)"},
@@ -68,6 +69,7 @@ static const struct {
     {{{"16 * (s // 4 - 3) * (s // 4 - 3)", REL_EQUAL, "400"}}, "s >= 32; s <= 35", "s // 4", "8"},
     {{{"(h + 15) // 16", REL_EQUAL, "2 * ((h + 31) // 32)"}}, "h % 32 == 0 or h % 32 >= 17", "(h + 15) // 16 % 2", "0"},
     {{{"a + b", REL_AT_MOST, "10"}, {"a + b", REL_AT_MOST, "5"}}, "a + b <= 5", "min(a, 4)", "a"},
+    {{{"64 - max(64 - past - seq, -64) % 64", REL_EQUAL, "past + seq"}}, "past + seq <= 64", "past", "past"},
     {{{"n", REL_UNEQUAL, "3"}}, "n != 3", "n", "n"},
 };
 

@@ -1,6 +1,5 @@
 #include "ops/onnx/flow/branch.h"
 
-#include "dim/divisors.h"
 #include "graph/walk.h"
 #include "ops/onnx/flow/combine.h"
 
