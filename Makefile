@@ -7,7 +7,8 @@
 #
 # BUILD names another folder, for a second set of flags: make BUILD=build/debug CFLAGS='-O0 -g' test
 BUILD ?= build
-CFLAGS ?= -O2 -g
+# The hot paths cross files, hence link-time optimisation.
+CFLAGS ?= -O2 -g -flto=auto
 PREFIX ?= /usr/local
 OBJCOPY ?= objcopy
 # The system's, which sees the modules that `make setup` installs.
@@ -33,7 +34,7 @@ all: $(BUILD)/shaped
 include src/web/web.mk
 
 BUILD_PACKAGES := gcc libc6-dev make binutils libmicrohttpd-dev libjansson-dev libnanopb-dev libxxhash-dev $(WEB_PACKAGES)
-TEST_PACKAGES := pkg-config check libcurl4-openssl-dev python3 python3-yaml python3-jsonschema
+TEST_PACKAGES := pkg-config check curl libcurl4-openssl-dev python3 python3-yaml python3-jsonschema
 PACKAGES ?= $(BUILD_PACKAGES) $(TEST_PACKAGES)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 

@@ -447,10 +447,20 @@ components:
     Tensor:
       type: object
       required: [dtype, shape]
+      if:
+        required: [kind]
+        properties:
+          kind: {$ref: "#/components/schemas/Kind"}
+      else:
+        properties:
+          shape: {$ref: "#/components/schemas/Shape"}
       properties:
         name: {type: string}
         dtype: {$ref: "#/components/schemas/OptionalDType"}
-        shape: {$ref: "#/components/schemas/Shape"}
+        shape:
+          description: "[] is a scalar, and null an unknown rank. Only a sequence has a null size, where its items differ."
+          type: [array, "null"]
+          items: {$ref: "#/components/schemas/Amount"}
         empty: {type: boolean, description: ND4J's rank-0 array that has no element.}
         kind: {$ref: "#/components/schemas/Kind"}
         length:
