@@ -173,21 +173,12 @@ static bool follows_from_clause(struct dim_scope *scope, dim d)
     return false;
 }
 
-static bool has_negative_sample(dim d)
-{
-    int64_t value;
-    for (int sample = 0; sample < SAMPLE_COUNT; sample++)
-        if (sweep_sample(d, sample, &value) && value < 0)
-            return true;
-    return false;
-}
-
 static bool search(struct proof *proof, dim d)
 {
     struct dim_scope *scope = proof->scope;
-    /* Only a constraint between symbols can rule out a sample, or the ends of an exact range. */
+    /* Only a constraint between symbols can rule out the ends of an exact range. */
     bool related = symbols_of(d) & scope->related;
-    if (!related && (d.expr->range_exact || has_negative_sample(d)))
+    if ((!related && d.expr->range_exact) || sample_values(scope, d).range.low < 0)
         return false;
     if (related && follows_from_clause(scope, d))
         return true;
@@ -214,13 +205,13 @@ static bool prove(struct proof *proof, dim d)
     if ((expr->unproved_epoch == scope->epoch && d.offset <= expr->unproved_offset) || proof->steps <= 0 ||
         scope->nesting >= MAX_NESTING || !scope_afford(scope, 8 + expr->makeup.size))
         return false;
-    proof->steps--;
+    bool is_first = proof->steps-- == PROOF_STEPS;
     scope->nesting++;
     bool proved = search(proof, d);
     scope->nesting--;
     if (proved) {
         expr->range.low = -d.offset;
-    } else if (proof->steps > 0) {
+    } else if (proof->steps > 0 || is_first) {
         expr->unproved_epoch = scope->epoch;
         expr->unproved_offset = d.offset;
     }
@@ -256,16 +247,6 @@ struct literal literal_negated(struct dim_scope *scope, struct literal literal)
     return (struct literal){literal.value, literal.kind == IS_ZERO ? NOT_ZERO : IS_ZERO};
 }
 
-static bool is_sometimes_zero(dim d)
-{
-    bool seen[2] = {false, false};
-    int64_t value;
-    for (int sample = 0; sample < SAMPLE_COUNT; sample++)
-        if (sweep_sample(d, sample, &value))
-            seen[value == 0] = true;
-    return seen[0] && seen[1];
-}
-
 static enum truth is_zero(struct dim_scope *scope, dim d)
 {
     struct range range = form_range(scope, d);
@@ -273,7 +254,10 @@ static enum truth is_zero(struct dim_scope *scope, dim d)
         return NO;
     if (range.low == range.high)
         return YES;
-    if (is_opaque(d) || (!(symbols_of(d) & scope->related) && is_sometimes_zero(d)))
+    if (is_opaque(d))
+        return MAYBE;
+    struct sampled seen = sample_values(scope, d);
+    if (seen.has_zero && seen.range.low < seen.range.high)
         return MAYBE;
     struct symbol *symbol = d.expr->makeup.sole;
     struct domain solved;

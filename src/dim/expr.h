@@ -110,6 +110,7 @@ struct dim_scope {
     LIST(struct printed) printed;
     struct memo *memos;
     uint32_t epoch, last_epoch;
+    uint32_t samples_epoch, valid_samples; /* sweep.c */
     LIST(struct undo) trail;
     LIST(struct clause) clauses;
     struct text owner;
@@ -259,9 +260,12 @@ bool sweep_solve(struct dim_scope *scope, const struct symbol *symbol, const str
                  struct domain *solved);
 /* d's rise per `period` far out, as the symbol grows. */
 bool sweep_slope(dim d, int64_t *rise, int64_t *period);
-/* d's value at one of SAMPLE_COUNT points that lie in every symbol's domain. */
-enum { SAMPLE_COUNT = 5 };
-bool sweep_sample(dim d, int sample, int64_t *value);
+/* What d is at a few points that meet the constraints: enough to see that a proof is not worth trying. */
+struct sampled {
+    struct range range; /* empty if there is no such point */
+    bool has_zero;
+};
+struct sampled sample_values(struct dim_scope *scope, dim d);
 
 /* rewrite.c */
 

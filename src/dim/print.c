@@ -272,12 +272,9 @@ static void offer_factored(struct dim_scope *scope, dim d, struct printed *best)
 }
 
 /* A quick look at a few points, which saves most sweeps. */
-static bool may_vary_less(dim d, int64_t width)
+static bool may_vary_less(struct dim_scope *scope, dim d, int64_t width)
 {
-    struct range seen = {INT64_MAX, INT64_MIN};
-    int64_t value;
-    for (int sample = 0; sample < SAMPLE_COUNT && sweep_sample(d, sample, &value); sample++)
-        seen = (struct range){int_min(seen.low, value), int_max(seen.high, value)};
+    struct range seen = sample_values(scope, d).range;
     return (__int128)seen.high - seen.low < width;
 }
 
@@ -291,8 +288,9 @@ static void offer_fitted(struct dim_scope *scope, dim d, struct printed *best)
     int64_t common = int_gcd(rise, period), divisor = int_max(period / common, 1);
     dim line = poly_scale(scope, d.expr->makeup.sole->atom->self, rise / common);
     dim difference = poly_add(scope, poly_scale(scope, d, divisor), -1, line);
-    if (!is_symbolic(difference) || !may_vary_less(difference, divisor) || !sweep_range(scope, difference, &gap) ||
-        is_infinite(gap.low) || is_infinite(gap.high) || (__int128)gap.high - gap.low >= divisor)
+    if (!is_symbolic(difference) || !may_vary_less(scope, difference, divisor) ||
+        !sweep_range(scope, difference, &gap) || is_infinite(gap.low) || is_infinite(gap.high) ||
+        (__int128)gap.high - gap.low >= divisor)
         return;
     int64_t latest = bound_add(gap.low, divisor - 1, INT64_MAX), whole = floor_div(latest, divisor);
     if (divisor == 1) {

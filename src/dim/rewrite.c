@@ -11,8 +11,12 @@ static bool is_extreme(const struct atom *atom)
     return atom && (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX);
 }
 
-static bool has_extreme_term(dim d)
+/* Whether a bound on d comes apart where an equality does not. */
+static bool suits_bound(dim d)
 {
+    const struct atom *first = lone_atom(d.expr->terms);
+    if (d.expr->count == 1 && first && first->kind == ATOM_DIV)
+        return true;
     for (uint32_t t = 0; t < d.expr->count; t++)
         if (is_extreme(lone_atom(&d.expr->terms[t])))
             return true;
@@ -94,7 +98,7 @@ static bool rewrite_equality(struct dim_scope *scope, struct literal literal, st
         result->count = 0;
     }
     /* min(a, b) == a is a bound, since one side is never the larger. */
-    if (literal.kind == IS_ZERO && !has_extreme_term(d))
+    if (literal.kind == IS_ZERO && !suits_bound(d))
         return false;
     dim opposite = poly_scale(scope, d, -1);
     bool nonnegative = prove_nonnegative(scope, d);

@@ -5,7 +5,7 @@
  * worth of evaluations covers a whole stretch of the symbol's values, however long. */
 #include "dim/expr.h"
 
-enum { SWEEP_EFFORT = 200000, LONGEST_CURVE = 2048, NO_SAMPLE = -1, ROUND_SIZE = 256 * 3 * 5 * 7 };
+enum { SWEEP_EFFORT = 200000, LONGEST_CURVE = 2048, SAMPLE_COUNT = 5, NO_SAMPLE = -1, ROUND_SIZE = 256 * 3 * 5 * 7 };
 
 struct line {
     int64_t value, slope;
@@ -83,11 +83,54 @@ static struct line evaluate(struct probe *probe, dim d)
     return total;
 }
 
-bool sweep_sample(dim d, int sample, int64_t *value)
+static bool literal_holds(struct literal literal, int64_t value)
+{
+    return literal.kind == AT_LEAST_ZERO ? value >= 0 : (value == 0) == (literal.kind == IS_ZERO);
+}
+
+static bool evaluate_sample(dim d, int sample, int64_t *value)
 {
     struct probe probe = {.sample = sample, .steps = 1};
     *value = evaluate(&probe, d).value;
     return !probe.failed;
+}
+
+static bool sample_meets(const struct clause *clause, int sample)
+{
+    /* A substituted symbol takes whatever value its clause gives it. */
+    bool holds = clause->absorbed || (clause->defines && clause->defines->kind == ATOM_SYMBOL);
+    int64_t value;
+    for (size_t i = 0; !holds && i < clause->count; i++)
+        holds = evaluate_sample(clause->literals[i].value, sample, &value) && literal_holds(clause->literals[i], value);
+    return holds;
+}
+
+/* A bit for each sample that meets the constraints between symbols. */
+static unsigned valid_samples(struct dim_scope *scope)
+{
+    if (scope->samples_epoch == scope->epoch)
+        return scope->valid_samples;
+    unsigned valid = (1U << SAMPLE_COUNT) - 1;
+    for (size_t c = first_recent_clause(scope); valid && c < scope->clauses.count && scope_afford(scope, 4); c++)
+        for (int sample = 0; sample < SAMPLE_COUNT; sample++)
+            if ((valid >> sample & 1) && !sample_meets(&scope->clauses.items[c], sample))
+                valid &= ~(1U << sample);
+    scope->samples_epoch = scope->epoch;
+    return scope->valid_samples = valid;
+}
+
+struct sampled sample_values(struct dim_scope *scope, dim d)
+{
+    struct sampled seen = {{INT64_MAX, INT64_MIN}, false};
+    if (!scope_afford(scope, d.expr->makeup.size))
+        return seen;
+    unsigned valid = symbols_of(d) & scope->related ? valid_samples(scope) : ~0U;
+    int64_t value;
+    for (int sample = 0; sample < SAMPLE_COUNT; sample++)
+        if ((valid >> sample & 1) && evaluate_sample(d, sample, &value))
+            seen = (struct sampled){{int_min(seen.range.low, value), int_max(seen.range.high, value)},
+                                    seen.has_zero || !value};
+    return seen;
 }
 
 bool sweep_slope(dim d, int64_t *rise, int64_t *period)
@@ -118,7 +161,7 @@ static bool any_holds(struct probe *probe, const struct sweep *sweep)
         hold_sign(probe, line.value, line.slope);
         if (kind != AT_LEAST_ZERO)
             hold_sign(probe, -(__int128)line.value, -(__int128)line.slope);
-        holds |= kind == AT_LEAST_ZERO ? line.value >= 0 : (line.value == 0) == (kind == IS_ZERO);
+        holds |= literal_holds(sweep->literals[i], line.value);
     }
     return holds;
 }

@@ -23,6 +23,7 @@ struct parsed {
 
 struct spellings {
     struct names name_index, bound_index, expression_index, generated_index;
+    struct names copies; /* how many odd spellings have been cleaned to each name */
     LIST(struct named) named;
     LIST(struct bound) bound;
     LIST(struct parsed) parsed;
@@ -35,7 +36,7 @@ static struct spellings *spellings_of(struct dim_scope *scope)
     if (!scope->spellings) {
         struct names empty = {.arena = scope->arena};
         scope->spellings = ARENA_ARRAY(scope->arena, struct spellings, 1);
-        *scope->spellings = (struct spellings){empty, empty, empty, empty};
+        *scope->spellings = (struct spellings){empty, empty, empty, empty, empty};
     }
     return scope->spellings;
 }
@@ -133,11 +134,13 @@ static struct text identifier_for(struct dim_scope *scope, struct text spelling)
     }
     if (is_reserved(buffer_text(&name)))
         buffer_add_char(&name, '_');
-    for (size_t stem = name.length, copy = 2; find_named(scope->spellings, buffer_text(&name)); copy++) {
-        guard_spend(scope->arena->guard, 1);
-        name.length = stem;
+    struct text stem = {arena_copy(scope->arena, name.bytes, name.length), name.length};
+    while (find_named(scope->spellings, buffer_text(&name))) {
+        uint32_t *copies = names_entry(&scope->spellings->copies, stem);
+        *copies = *copies == NAME_ABSENT ? 2 : *copies + 1;
+        name.length = stem.length;
         buffer_add_char(&name, '_');
-        buffer_add_int(&name, (int64_t)copy);
+        buffer_add_int(&name, *copies);
     }
     return buffer_text(&name);
 }

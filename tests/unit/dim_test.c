@@ -70,6 +70,7 @@ static const struct {
     {{{"(h + 15) // 16", REL_EQUAL, "2 * ((h + 31) // 32)"}}, "h % 32 == 0 or h % 32 >= 17", "(h + 15) // 16 % 2", "0"},
     {{{"a + b", REL_AT_MOST, "10"}, {"a + b", REL_AT_MOST, "5"}}, "a + b <= 5", "min(a, 4)", "a"},
     {{{"64 - max(64 - past - seq, -64) % 64", REL_EQUAL, "past + seq"}}, "past + seq <= 64", "past", "past"},
+    {{{"1 // n", REL_EQUAL, "0"}}, "n >= 2", "1 // n", "0"},
     {{{"n", REL_UNEQUAL, "3"}}, "n != 3", "n", "n"},
 };
 
