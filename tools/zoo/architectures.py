@@ -39,7 +39,7 @@ class ByKeyword(torch.nn.Module):
 
 PAIR: dict[str, Shape] = {**TEXT, "decoder_input_ids": ("batch", "target")}
 PAIR_SIZES = [sizes | {"target": n} for sizes, n in zip(TEXT_SIZES, [5, 3, 1, 70, 64, 2, 9], strict=True)]
-SMALL = {
+SMALL: dict[str, Any] = {
     "hidden_size": 32,
     "num_hidden_layers": 2,
     "num_attention_heads": 4,
@@ -49,7 +49,7 @@ SMALL = {
     "pad_token_id": 0,
     "use_cache": False,
 }
-SMALL_PAIR = {
+SMALL_PAIR: dict[str, Any] = {
     "d_model": 32,
     "encoder_layers": 1,
     "decoder_layers": 1,
@@ -136,26 +136,34 @@ CLIP: dict[str, Shape] = {"pixel_values": ("batch", "time", 3, "height", "width"
 CLIP_SIZES = table(
     "batch time height width", (2, 6, 48, 64), (1, 4, 32, 32), (1, 3, 40, 70), (1, 1, 16, 16), (1, 2, 9, 32)
 )
-ONE_LAYER = SMALL | {"num_hidden_layers": 1}
+ONE_LAYER: dict[str, Any] = SMALL | {"num_hidden_layers": 1}
 FEW_BOXES = {"rpn_post_nms_top_n_test": 4, "box_detections_per_img": 2}
 ONE_ANCHOR = detection.anchor_utils.AnchorGenerator(((8,),), ((1.0,),))
 ONE_MAP = torchvision.ops.MultiScaleRoIAlign(["0"], 2, 2)
 TWO_STAGES = FEW_BOXES | {"rpn_anchor_generator": ONE_ANCHOR, "box_roi_pool": ONE_MAP}
-TINY_RESNET = {"embedding_size": 8, "hidden_sizes": [8] * 4, "depths": [1] * 4, "layer_type": "basic"}
-T5 = {"d_model": 32, "d_kv": 8, "d_ff": 8, "num_layers": 1, "num_heads": 4, "vocab_size": 100, "use_cache": False}
-DPT = SMALL | {
+TINY_RESNET: dict[str, Any] = {"embedding_size": 8, "hidden_sizes": [8] * 4, "depths": [1] * 4, "layer_type": "basic"}
+T5: dict[str, Any] = {
+    "d_model": 32,
+    "d_kv": 8,
+    "d_ff": 8,
+    "num_layers": 1,
+    "num_heads": 4,
+    "vocab_size": 100,
+    "use_cache": False,
+}
+DPT: dict[str, Any] = SMALL | {
     "num_hidden_layers": 4,
     "backbone_out_indices": [0, 1, 2, 3],
     "neck_hidden_sizes": [8] * 4,
     "fusion_hidden_size": 8,
 }
-UPERNET = {
+UPERNET: dict[str, Any] = {
     "backbone_config": transformers.ResNetConfig(**TINY_RESNET, out_indices=[1, 2, 3, 4]),
     "hidden_size": 8,
     "pool_scales": [1],
     "use_auxiliary_head": False,
 }
-VITS = {
+VITS: dict[str, Any] = {
     "flow_size": 8,
     "upsample_initial_channel": 16,
     "upsample_rates": [4, 2],

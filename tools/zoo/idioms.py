@@ -220,7 +220,7 @@ def vision_tokens(layers: Layers, x: Tensor) -> Tensor:
     return x + y[:, :, :height, :width] / math.sqrt(8)
 
 
-class Stepper(nn.Module):  # type: ignore[misc]
+class Stepper(nn.Module):
     """Scripted loops that stack, grow and halve."""
 
     def __init__(self) -> None:

@@ -98,8 +98,9 @@ static bool require_columns_fit(struct op_call *call, int first_axis)
         return true;
     for (uint32_t i = 0; i < concat->input_count; i++) {
         const struct tensor *column = slot_value(call, concat->inputs[i].slot);
-        if (column && column->rank > 0 && dim_is(tensor_dim(column, -1), 1) &&
-            !require_indices_fit(call->rule, call->inputs[0], first_axis + (int)i, column))
+        if (!column || column->rank < 1 || !dim_is(tensor_dim(column, -1), 1))
+            return true;
+        if (!require_indices_fit(call->rule, call->inputs[0], first_axis + (int)i, column))
             return false;
     }
     return true;
