@@ -54,6 +54,11 @@ uint32_t names_find(const struct names *names, struct text name)
     return bucket->entry ? names->entries[bucket->entry - 1].value : NAME_ABSENT;
 }
 
+void names_prefetch(const struct names *names, struct text name)
+{
+    __builtin_prefetch(&names->buckets[hash_of(names, name) & names->bucket_mask]);
+}
+
 uint32_t *names_entry(struct names *names, struct text name)
 {
     if (names->count == names->capacity)

@@ -23,6 +23,8 @@ struct names {
 void names_reserve(struct names *names, size_t count);
 /* The name's value, or NAME_ABSENT. */
 uint32_t names_find(const struct names *names, struct text name);
+/* In a table that outgrows the CPU's caches: starts to fetch where a name that is wanted soon belongs. */
+void names_prefetch(const struct names *names, struct text name);
 /* Where the name's value is kept, until the next call. A new name's is NAME_ABSENT. */
 uint32_t *names_entry(struct names *names, struct text name);
 

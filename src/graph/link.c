@@ -3,7 +3,7 @@
 #include "graph/op.h"
 #include "graph/order.h"
 
-enum { OP_LOOKUP_WORK = 40 };
+enum { OP_LOOKUP_WORK = 40, MANY_NODES = 8192, LOOK_AHEAD = 8 };
 
 /* The ops met so far under one list of opsets: the model's, or a function's. */
 struct vocabulary {
@@ -143,6 +143,8 @@ static void define_values(struct linker *linker, struct name_scope *scope, struc
     define_tensors(linker, scope, graph, graph->constants, graph->constant_count);
     for (uint32_t n = 0; n < graph->node_count; n++) {
         struct node *node = &graph->nodes[n];
+        if (graph->node_count >= MANY_NODES && n + LOOK_AHEAD < graph->node_count && node[LOOK_AHEAD].output_count)
+            names_prefetch(&scope->slots, node[LOOK_AHEAD].outputs[0].name);
         node->link_fault = FAULT_NONE;
         node->links = NULL;
         for (uint32_t i = 0; i < node->output_count; i++) {
