@@ -29,7 +29,7 @@ SUITES := $(sort $(wildcard tests/unit/*_test.c tests/daemon/*_test.c))
 TEST_SOURCES := $(wildcard tests/*.c tests/support/*.c tests/unit/*.c tests/daemon/*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-all: $(BUILD)/shaped
+.DEFAULT_GOAL := all
 
 include src/web/web.mk
 
@@ -54,4 +54,4 @@ else
 include mk/build.mk mk/install.mk mk/checks.mk
 endif
 
-.PHONY: all setup
+.PHONY: setup

@@ -1,4 +1,6 @@
 # The daemon and the tests.
+all: $(BUILD)/shaped
+
 define compile
 @mkdir -p $(@D)
 $(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c $< -o $@
@@ -46,6 +48,6 @@ test-system: $(BUILD)/shaped
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: run test test-c test-system clean FORCE
+.PHONY: all run test test-c test-system clean FORCE
 .DELETE_ON_ERROR:
 -include $(patsubst %.c,$(BUILD)/%.d,src/main.c $(DAEMON_SOURCES) $(LIBRARY_SOURCES) $(TEST_SOURCES))
