@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+
+enum { WORKER_NICENESS = 5 };
 
 struct pool {
     pthread_mutex_t lock;
@@ -16,6 +19,8 @@ struct pool {
 static void *work(void *argument)
 {
     struct pool *pool = argument;
+    /* On Linux this is the thread's own. Connection threads then get a busy CPU at once, for their small requests. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WORKER_NICENESS);
     pthread_mutex_lock(&pool->lock);
     while (!pool->closed || pool->taken) {
         struct job *job = pool->first;

@@ -32,7 +32,10 @@ class Daemon:
         )
         assert self.process.stderr
         line = self.process.stderr.readline()
+        if "unix:" in line:
+            line = self.process.stderr.readline()
         if "listening" not in line:
+            self.process.kill()
             raise RuntimeError(f"no daemon: {line}")
         self.port = int(line.rpartition(":")[2])
         self.url = f"http://127.0.0.1:{self.port}"
