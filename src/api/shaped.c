@@ -86,14 +86,25 @@ static struct shaped_model *take_model(struct call *call)
     return model;
 }
 
+static void note_block_symbols(struct analysis *analysis, const struct block *block)
+{
+    if (block->graph)
+        walk_note_symbols(analysis, block->graph);
+    for (uint32_t i = 0; i < block->child_count; i++)
+        note_block_symbols(analysis, &block->children[i]);
+}
+
 static void refuse_unused_bindings(struct call *call, struct analysis *analysis)
 {
     struct dim_scope *scope = analysis->scope;
-    const struct graph_model *unsearched = call->model->graph;
+    const struct shaped_model *unsearched = call->model;
     for (size_t i = 0; i < call->options.binding_count; i++) {
         struct suggestion suggestion = {call->options.bindings[i].name};
         if (unsearched && !dim_binding_used(scope, suggestion.word)) {
-            walk_note_symbols(analysis, unsearched);
+            if (unsearched->graph)
+                walk_note_symbols(analysis, unsearched->graph);
+            else
+                note_block_symbols(analysis, &unsearched->block->root);
             unsearched = NULL;
         }
         if (dim_binding_used(scope, suggestion.word))
