@@ -225,7 +225,7 @@ static bool fill_shape(struct captures *captures, const char *option, const stru
     guard_spend(call->arena->guard, shape->list.count);
     dim *next = tensor_new_shape(call->arena, out, rank);
     for (const struct attr_value *item = shape->list.items; item < shape->list.items + shape->list.count; item++) {
-        if (is_run(item)) {
+        if (source && is_run(item)) {
             for (int i = 0; ranked && i < captures->run_length; i++)
                 *next++ = source->dims[captures->run_start + i];
         } else if (!evaluate(captures, option, item, next)) {

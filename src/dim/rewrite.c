@@ -127,14 +127,15 @@ static dim find_plain_sum(dim d)
 
 bool solve_for_sum(struct dim_scope *scope, const struct literal *literals, size_t count, dim *sum, struct range *range)
 {
-    *sum = dim_of(0);
-    for (size_t i = 0; i < count && !sum->expr; i++)
-        *sum = literals[i].value.expr->makeup.depth ? find_plain_sum(literals[i].value) : dim_of(0);
-    *sum = literal_normal(scope, (struct literal){*sum, IS_ZERO}).value;
-    *range = form_range(scope, *sum);
-    if (!is_symbolic(*sum) || sum->expr->terms[0].coefficient != 1 || range->low < 0 || range->low >= range->high)
+    dim found = dim_of(0);
+    for (size_t i = 0; i < count && !found.expr; i++)
+        found = literals[i].value.expr->makeup.depth ? find_plain_sum(literals[i].value) : dim_of(0);
+    *sum = found = literal_normal(scope, (struct literal){found, IS_ZERO}).value;
+    *range = form_range(scope, found);
+    if (!is_symbolic(found) || found.expr->terms[0].coefficient != 1 || range->low < 0 || range->low >= range->high)
         return false;
-    dim first = lone_atom(sum->expr->terms)->self, whole = dim_generate_between(scope, range->low, range->high);
+    dim first = found.expr->terms[0].monomial->atoms[0]->self,
+        whole = dim_generate_between(scope, range->low, range->high);
     dim first_value = poly_add(scope, poly_add(scope, whole, -1, *sum), 1, first);
     struct literal renamed[MAX_LITERALS];
     for (size_t i = 0; i < count; i++) {
