@@ -177,8 +177,9 @@ static dim broadcast_result(struct dim_scope *scope, dim a, dim b)
 static bool broadcast_symbolic(struct dim_scope *scope, dim a, dim b, dim *result)
 {
     dim one = dim_of(1);
-    if (broadcasts_to(scope, b, a) || broadcasts_to(scope, a, b)) {
-        *result = broadcasts_to(scope, b, a) ? a : b;
+    bool keeps_a = broadcasts_to(scope, b, a);
+    if (keeps_a || broadcasts_to(scope, a, b)) {
+        *result = keeps_a ? a : b;
         return true;
     }
     struct condition choices[] = {{a, REL_EQUAL, b}, {a, REL_EQUAL, one}, {b, REL_EQUAL, one}};
