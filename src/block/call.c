@@ -41,14 +41,7 @@ dim *block_return_resized(struct block_call *call)
 
 bool block_close_shape(struct block_call *call, struct tensor *out)
 {
-    dim *dims = NULL;
-    for (int axis = 0; axis < out->rank; axis++) {
-        if (!dim_is_unknown(out->dims[axis]))
-            continue;
-        if (!dims)
-            out->dims = dims = arena_copy(call->arena, out->dims, (size_t)out->rank * sizeof *dims);
-        dims[axis] = dim_generate(call->scope);
-    }
+    tensor_generate_unknown_sizes(call->arena, call->scope, out);
     return true;
 }
 

@@ -143,10 +143,7 @@ static inline bool needs_finishing(const struct tensor *tensor)
 static bool finish(struct analysis *analysis, struct tensor *tensor)
 {
     if (tensor->kind == KIND_TENSOR) {
-        dim *dims = arena_copy(analysis->arena, tensor->dims, (size_t)tensor->rank * sizeof *dims);
-        tensor->dims = dims;
-        for (int axis = 0; axis < tensor->rank; axis++)
-            dims[axis] = dim_is_unknown(dims[axis]) ? dim_generate(analysis->scope) : dims[axis];
+        tensor_generate_unknown_sizes(analysis->arena, analysis->scope, tensor);
         return analysis_require_sizes(analysis, tensor);
     }
     const struct collection *old = tensor->collection;

@@ -20,6 +20,18 @@ void tensor_set_shape(struct arena *arena, struct tensor *tensor, const dim *dim
         copy[i] = dims[i];
 }
 
+void tensor_generate_unknown_sizes(struct arena *arena, struct dim_scope *scope, struct tensor *tensor)
+{
+    dim *dims = NULL;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        if (!dim_is_unknown(tensor->dims[axis]))
+            continue;
+        if (!dims)
+            tensor->dims = dims = arena_copy(arena, tensor->dims, (size_t)tensor->rank * sizeof *dims);
+        dims[axis] = dim_generate(scope);
+    }
+}
+
 dim *tensor_new_ints(struct arena *arena, struct tensor *tensor, size_t count)
 {
     dim *items = ARENA_ARRAY(arena, dim, count);

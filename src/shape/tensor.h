@@ -69,6 +69,8 @@ struct collection {
 dim *tensor_new_shape(struct arena *arena, struct tensor *tensor, int64_t rank);
 /* Gives it a copy of `dims`. */
 void tensor_set_shape(struct arena *arena, struct tensor *tensor, const dim *dims, int64_t rank);
+/* Gives each unknown size a generated symbol, in a copy of the dims, since they may be shared. */
+void tensor_generate_unknown_sizes(struct arena *arena, struct dim_scope *scope, struct tensor *tensor);
 
 static inline void tensor_share_shape(struct tensor *tensor, const struct tensor *source)
 {

@@ -107,18 +107,6 @@ void collection_wrap(struct arena *arena, struct tensor *out, enum tensor_kind k
     set_collection(arena, out, kind, (struct collection){.items = copy, .item_count = 1, .length = length});
 }
 
-static void settle_shape(struct rule *rule, struct tensor *tensor)
-{
-    dim *dims = NULL;
-    for (int axis = 0; axis < tensor->rank; axis++) {
-        if (!dim_is_unknown(tensor->dims[axis]))
-            continue;
-        if (!dims)
-            tensor->dims = dims = arena_copy(rule->arena, tensor->dims, tensor->rank * sizeof *dims);
-        dims[axis] = dim_generate(rule->scope);
-    }
-}
-
 bool value_is_settled(const struct tensor *value)
 {
     if (value->kind == KIND_TENSOR) {
@@ -139,7 +127,7 @@ bool value_is_settled(const struct tensor *value)
 void value_settle(struct rule *rule, struct tensor *value)
 {
     if (value->kind == KIND_TENSOR) {
-        settle_shape(rule, value);
+        tensor_generate_unknown_sizes(rule->arena, rule->scope, value);
         return;
     }
     struct collection collection = *value->collection;
