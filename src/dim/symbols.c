@@ -26,7 +26,8 @@ struct parsed {
 
 struct spellings {
     struct names name_index, bound_index, expression_index, generated_index;
-    struct names copies; /* how many odd spellings have been cleaned to each name */
+    struct names copies;  /* how many odd spellings have been cleaned to each name */
+    struct names awaited; /* names like _1 that an input has, before their symbols are made */
     LIST(struct named) named;
     LIST(struct bound) bound;
     LIST(struct parsed) parsed;
@@ -40,7 +41,7 @@ static struct spellings *spellings_of(struct dim_scope *scope)
     if (!scope->spellings) {
         struct names empty = {.arena = scope->arena};
         scope->spellings = ARENA_ARRAY(scope->arena, struct spellings, 1);
-        *scope->spellings = (struct spellings){empty, empty, empty, empty, empty};
+        *scope->spellings = (struct spellings){empty, empty, empty, empty, empty, empty};
     }
     return scope->spellings;
 }
@@ -83,6 +84,11 @@ static struct named *find_named(struct spellings *spellings, struct text name)
 {
     uint32_t index = names_find(&spellings->name_index, name);
     return index == NAME_ABSENT ? NULL : &spellings->named.items[index];
+}
+
+static bool is_taken(struct spellings *spellings, struct text name)
+{
+    return find_named(spellings, name) || names_find(&spellings->awaited, name) != NAME_ABSENT;
 }
 
 struct symbol *symbol_find(struct dim_scope *scope, struct text name)
@@ -142,7 +148,7 @@ static struct text identifier_for(struct dim_scope *scope, struct text spelling)
     if (is_reserved(buffer_text(&name)))
         buffer_add_char(&name, '_');
     struct text stem = {arena_copy(scope->arena, name.bytes, name.length), name.length};
-    while (find_named(scope->spellings, buffer_text(&name))) {
+    while (is_taken(scope->spellings, buffer_text(&name))) {
         uint32_t *copies = names_entry(&scope->spellings->copies, stem);
         *copies = *copies == NAME_ABSENT ? 2 : *copies + 1;
         name.length = stem.length;
@@ -228,7 +234,7 @@ static struct text next_generated_name(struct dim_scope *scope)
         name.length = 0;
         buffer_add_char(&name, '_');
         buffer_add_int(&name, ++spellings->last_generated);
-    } while (find_named(spellings, buffer_text(&name)));
+    } while (is_taken(spellings, buffer_text(&name)));
     return buffer_text(&name);
 }
 
@@ -296,9 +302,14 @@ static bool lookup_existing_or_bound(void *scope, struct text name, dim *value)
     return (find_bound(spellings_of(scope), name) ? lookup_or_add : lookup_existing)(scope, name, value);
 }
 
+/* An unnamed size becomes a symbol after the named ones, and symbols print in the order that they were made. A name
+ * like _1 waits for that same turn, so a file gives the same expressions before and after we have named its sizes. */
 static bool lookup_to_declare(void *scope, struct text name, dim *value)
 {
-    lookup_or_add(scope, name, value);
+    if (is_generated_name(name))
+        *names_entry(&spellings_of(scope)->awaited, name) = 0;
+    else
+        lookup_or_add(scope, name, value);
     *value = dim_unknown();
     return true;
 }
@@ -312,7 +323,7 @@ static bool is_hyphenated_name(struct dim_scope *scope, struct text spelling, bo
         struct text part = text_split(&rest, '-');
         if (!dim_is_identifier(part))
             return false;
-        *has_known_parts &= find_named(spellings_of(scope), part) != NULL;
+        *has_known_parts &= is_taken(spellings_of(scope), part);
     }
     return parts > 1;
 }
@@ -325,7 +336,7 @@ void dim_declare(struct dim_scope *scope, dim d)
         return;
     struct dim_flags flags = dim_save_flags(scope);
     if (dim_is_identifier(spelling))
-        lookup_or_add(scope, spelling, &d);
+        lookup_to_declare(scope, spelling, &d);
     else if (!is_hyphenated_name(scope, spelling, &has_known_parts))
         dim_parse(scope, spelling, lookup_to_declare, scope, &d);
     dim_restore_flags(scope, flags);

@@ -123,20 +123,14 @@ static int write_model(struct text body, struct text *written)
 
 void check_writing(struct text body)
 {
-    struct text once = {0}, twice = {0}, thrice = {0};
+    struct text once = {0}, twice = {0};
     if (write_model(body, &once) != SHAPED_OK)
         return;
     struct shaped_reply shown = {write_model(once, &twice), .body = ""};
     expect(shown.status == SHAPED_OK || shown.status == SHAPED_TOO_LARGE, "what is written reads back", &shown);
-    /* A generated name is numbered anew once the file holds it, which can reorder factors in the second write. */
-    if (shown.status == SHAPED_OK && !text_equal(once, twice)) {
-        shown.status = write_model(twice, &thrice);
-        expect(shown.status == SHAPED_TOO_LARGE || (shown.status == SHAPED_OK && text_equal(twice, thrice)),
-               "a third write changes nothing", &shown);
-    }
+    expect(shown.status != SHAPED_OK || text_equal(once, twice), "writing it again changes nothing", &shown);
     free((char *)once.bytes);
     free((char *)twice.bytes);
-    free((char *)thrice.bytes);
 }
 
 struct text query_for(size_t choice)

@@ -11,8 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
  * `query` is as in a URL. */
 void check_request(enum shaped_kind kind, struct text query, struct text body);
 
-/* Aborts unless a valid ONNX file can be written with its shapes, and what is written is valid and stops changing
- * by the second write. */
+/* Aborts unless a valid ONNX file can be written with its shapes, and what is written is valid and comes out the same
+ * when it is written again. */
 void check_writing(struct text body);
 
 /* One of a few queries that between them reach every writer. */

@@ -42,9 +42,8 @@
 #define FIRST_EIGHT                                                                                                    \
     NODE("Slice", "1:'x' 1:'from' 1:'to' 2:'y'") STORED("from", "1:1 2:7 7:0") STORED("to", "1:1 2:7 7:8")
 #define TO_PAIR NODE("Reshape", "1:'x' 1:'s' 2:'y'") STORED("s", "1:1 2:7 7:2")
-#define SETTLED_LATER                                                                                                  \
-    NODE("Flatten", "1:'x' 2:'flat' " ATTR("axis", "20:2 3:0"))                                                        \
-    NODE("Reshape", "1:'flat' 1:'s' 2:'y'") STORED("s", "1:1 2:7 7:6") INPUT("x", ROWS(N))
+#define FLAT NODE("Flatten", "1:'x' 2:'flat' " ATTR("axis", "20:2 3:0"))
+#define SETTLED_LATER FLAT NODE("Reshape", "1:'flat' 1:'s' 2:'y'") STORED("s", "1:1 2:7 7:6") INPUT("x", ROWS(N))
 
 static const struct {
     const char *what, *query, *model, *written;
@@ -52,6 +51,8 @@ static const struct {
     {"expressions", NULL, MODEL(DOUBLE("x", "y") UNARY("Shape", "y", "z") X BARE(12, "z")),
      MODEL(DOUBLE("x", "y") UNARY("Shape", "y", "z") X OUTPUT("z", TYPE_OF(7, SIZE(1)))
                VALUE_INFO("y", FLOATS(SYMBOL("2 * n"))))},
+    {"a size that gains a name keeps its place among the factors", NULL, MODEL(FLAT INPUT("x", FLOATS(OPEN N))),
+     MODEL(FLAT INPUT("x", FLOATS(SYMBOL("_1") N)) VALUE_INFO("flat", FLOATS(SIZE(1) SYMBOL("n * _1"))))},
     {"stale, repeated and orphaned declarations", NULL,
      MODEL(UNARY("Relu", "x", "y") X VALUE_INFO("gone", COUNT) VALUE_INFO("y", TYPE_OF(7, SIZE(1) SIZE(2)))
                VALUE_INFO("y", FLAG)),
