@@ -7,7 +7,6 @@ missed: a size that fails was accepted.
 wrong: a false shape, dtype or constraint, or two sizes behind one generated symbol.
 """
 
-import argparse
 import collections
 import json
 import pathlib
@@ -20,9 +19,9 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-import torch
 from architecture import Architecture, Sizes
 from architectures import ARCHITECTURES
+from exports import exported, parse_arguments
 
 VERDICTS = ["exact", "open", "missed", "wrong"]
 DATA_DEPENDENT_OPS = {"NonZero", "NonMaxSuppression", "Unique", "Compress"}
@@ -139,19 +138,10 @@ def score(program: str, architecture: Architecture, path: pathlib.Path) -> tuple
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=pathlib.Path, help="where the exported models are kept between runs")
-    parser.add_argument("names", nargs="*", default=list(ARCHITECTURES))
-    parser.add_argument("--program", default="build/shaped")
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    torch.set_num_threads(1)
+    arguments = parse_arguments(__doc__)
     counts: collections.Counter[str] = collections.Counter()
     failed = False
-    for name in arguments.names:
-        path = arguments.folder / f"{name}.onnx"
-        if not path.exists():
-            ARCHITECTURES[name].export(path)
+    for name, path in exported(arguments.folder, arguments.names):
         verdict, why = score(arguments.program, ARCHITECTURES[name], path)
         counts[verdict] += 1
         failed |= verdict not in ("exact", KNOWN_LIMITS.get(name))

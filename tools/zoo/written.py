@@ -4,7 +4,6 @@ A written file must come out the same when it is written again, draw no warning 
 checker, and give the original's outputs in ONNX Runtime. One is also quantised, with none of that tool's preprocessing.
 """
 
-import argparse
 import json
 import pathlib
 import subprocess
@@ -19,6 +18,7 @@ import onnxruntime
 import torch
 from architecture import Architecture, Sizes
 from architectures import ARCHITECTURES
+from exports import exported, parse_arguments
 from onnxruntime import quantization
 from onnxruntime.tools.onnx_model_utils import make_dim_param_fixed
 
@@ -134,18 +134,9 @@ def quantising_faults(program: str, source: pathlib.Path, folder: pathlib.Path) 
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=pathlib.Path, help="where the exported models are kept between runs")
-    parser.add_argument("names", nargs="*", default=list(ARCHITECTURES))
-    parser.add_argument("--program", default="build/shaped")
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    torch.set_num_threads(1)
+    arguments = parse_arguments(__doc__)
     right = 0
-    for name in arguments.names:
-        source = arguments.folder / f"{name}.onnx"
-        if not source.exists():
-            ARCHITECTURES[name].export(source)
+    for name, source in exported(arguments.folder, arguments.names):
         torch.manual_seed(0)
         with tempfile.TemporaryDirectory() as folder:
             fault = next(faults(arguments.program, ARCHITECTURES[name], source, pathlib.Path(folder)), None)
