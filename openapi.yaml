@@ -227,7 +227,8 @@ components:
       in: query
       description: |
         Extra fields. `values`: the known contents of small tensors. `layout`: `order` and `strides`. `cost`: `bytes`,
-        `flops` and `totals`. `edges`: each node's `inputs` and `captures`, and the graph's `constants`.
+        `flops` and `totals`. `edges`: each node's `inputs` and `captures`, and the graph's `constants`; each
+        block's `pointer` and wiring; and a summary's `members` and `steps`.
       explode: false
       schema: {type: array, items: {type: string, enum: [values, layout, cost, edges]}}
     format:
@@ -659,6 +660,25 @@ components:
           description: Each comes before those inside it.
           type: array
           items: {$ref: "#/components/schemas/ScopeSummary"}
+        members:
+          description: With include=edges, every scope, with no folding. Each comes before those inside it.
+          type: array
+          items:
+            type: object
+            required: [scope, row]
+            properties:
+              scope: {type: string}
+              parent: {type: integer, description: An index into `members`. Absent at the top level.}
+              row: {type: integer, description: The index of the entry in `scopes` that stands for it.}
+        steps:
+          description: With include=edges, an entry for each node or block. Null if it only holds or renames a constant.
+          type: array
+          items:
+            type: [object, "null"]
+            required: [parameters]
+            properties:
+              parameters: {$ref: "#/components/schemas/Amount"}
+              member: {type: integer, description: The index of its scope in `members`. Absent if it has none.}
     ScopeSummary:
       description: A scope, or a run of scopes that are alike. The figures cover all that is inside, in every repeat.
       type: object
@@ -674,6 +694,9 @@ components:
         outputs: {$ref: "#/components/schemas/Tensors"}
         parameters: {$ref: "#/components/schemas/Amount"}
         flops: {$ref: "#/components/schemas/Amount"}
+        output_bytes:
+          description: With include=cost, of all the tensors that are made inside it.
+          $ref: "#/components/schemas/Amount"
     Totals:
       description: With include=cost.
       type: object
@@ -721,6 +744,20 @@ components:
         type: {type: string}
         status: {$ref: "#/components/schemas/Status"}
         caused_by: {type: string, description: The path of the failed block that a skipped one depends on.}
+        pointer: {type: string, description: "With include=edges, its place in the request."}
+        base: {type: string, description: "With include=edges, the type that it runs as: `graph` for a `Functional`."}
+        input_names:
+          description: With include=edges, a graph's names for its inputs.
+          $ref: "#/components/schemas/Names"
+        output_names:
+          description: With include=edges, the tensors that a graph returns.
+          $ref: "#/components/schemas/Names"
+        reads:
+          description: With include=edges, the names of its inputs in the graph that it is a child of.
+          $ref: "#/components/schemas/Names"
+        writes:
+          description: With include=edges, the names of its outputs in the graph that it is a child of.
+          $ref: "#/components/schemas/Names"
         inputs: {$ref: "#/components/schemas/Tensors"}
         outputs: {$ref: "#/components/schemas/Tensors"}
         parameters:

@@ -99,7 +99,7 @@ const struct text *analysis_read_values(struct analysis *analysis, struct step *
 
 /* The JSON pointer of a model's tensor, which is at `index` of `field`. */
 struct text analysis_pointer(struct analysis *analysis, const char *field, const struct tensor *tensor, size_t index);
-struct text analysis_step_pointer(struct analysis *analysis, const struct step *step);
+struct text analysis_step_pointer(const struct analysis *analysis, const struct step *step);
 
 /* These three take the rule's fault. The first is for one that belongs to no step. */
 void analysis_report_fault(struct analysis *analysis, struct text node, struct text pointer);

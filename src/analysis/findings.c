@@ -32,7 +32,7 @@ static void add_location(struct buffer *pointer, const struct step *step)
     }
 }
 
-struct text analysis_step_pointer(struct analysis *analysis, const struct step *step)
+struct text analysis_step_pointer(const struct analysis *analysis, const struct step *step)
 {
     struct buffer pointer = {.arena = analysis->arena};
     add_location(&pointer, step_listed(step));

@@ -5,8 +5,9 @@ struct summary_builder {
     const struct analysis *analysis;
     struct group *root;
     struct group **group_of; /* by step; NULL for one that only holds or renames a constant */
-    struct names index;      /* of `groups`, by path */
-    struct names op_index;   /* of the groups of nodes that have no scope */
+    dim *step_parameters;
+    struct names index;    /* of `groups`, by path */
+    struct names op_index; /* of the groups of nodes that have no scope */
     LIST(struct group *) groups;
     /* By value. */
     uint32_t *original;     /* the value itself, or the constant that it is another name for */
@@ -19,6 +20,7 @@ static struct group *add_group(struct summary_builder *builder, struct group *pa
     struct arena *arena = builder->analysis->arena;
     struct group *group = ARENA_ARRAY(arena, struct group, 1);
     *group = (struct group){path, path, .parent = parent, .last_repeat = group, .repeats = 1, .status = STEP_OK};
+    group->index = (uint32_t)builder->groups.count;
     *LIST_PUSH(arena, builder->groups) = group;
     if (!parent)
         return group;
@@ -97,7 +99,7 @@ static void sum_up_tree(struct summary_builder *builder)
                 *LIST_PUSH(analysis->arena, group->outputs) = step->outputs.items[o];
         }
         builder->group_of[i] = group;
-        dim count = step_parameter_count(analysis->scope, step, false);
+        dim count = builder->step_parameters[i] = step_parameter_count(analysis->scope, step, false);
         guard_spend(analysis->arena->guard, 1 + group->depth);
         add_figures(analysis->scope, group, count, count, dim_of(0));
         add_status(group, step->status);
@@ -132,6 +134,7 @@ static bool renames_constant(struct summary_builder *builder, const struct step 
 static void add_weights(struct summary_builder *builder, const struct step *step, struct group *group)
 {
     struct dim_scope *scope = builder->analysis->scope;
+    dim *own = &builder->step_parameters[analysis_step_index(builder->analysis, step)];
     /* Their float inputs are scales and regions. */
     if (text_is(step->op, "Resize") || text_is(step->op, "Upsample"))
         return;
@@ -143,6 +146,8 @@ static void add_weights(struct summary_builder *builder, const struct step *step
         dim count = parameter_element_count(scope, &(struct parameter){.dims = operand->dims, .rank = operand->rank});
         guard_spend(builder->analysis->arena->guard, group->depth);
         add_figures(scope, group, builder->is_counted[id] ? dim_of(0) : count, count, dim_of(0));
+        if (!builder->is_counted[id])
+            *own = cost_add(scope, *own, count);
         builder->is_counted[id] = true;
     }
 }
@@ -237,15 +242,39 @@ static void sum_up_graph(struct summary_builder *builder, scope_finder *scope_of
     drop_idle_ops(builder->root);
 }
 
-const struct group *analysis_summary(const struct analysis *analysis, scope_finder *scope_of)
+static void add_output_bytes(struct summary_builder *builder)
+{
+    const struct analysis *analysis = builder->analysis;
+    struct dim_scope *scope = analysis->scope;
+    for (size_t id = 1; id < analysis->values.count; id++) {
+        const struct value *value = &analysis->values.items[id];
+        if (value->producer == NO_STEP || analysis->steps[value->producer].status != STEP_OK)
+            continue;
+        const struct step *maker = step_listed(&analysis->steps[value->producer]);
+        struct group *group = builder->group_of[analysis_step_index(analysis, maker)];
+        if (group)
+            group->output_bytes = cost_add(scope, group->output_bytes, tensor_bytes(scope, value->tensor));
+    }
+    /* Backwards, so that each group is whole before it is added to its parent. */
+    for (size_t i = builder->groups.count; i-- > 1;) {
+        const struct group *group = builder->groups.items[i];
+        group->parent->output_bytes = cost_add(scope, group->parent->output_bytes, group->output_bytes);
+    }
+}
+
+struct summary analysis_summary(const struct analysis *analysis, scope_finder *scope_of)
 {
     struct summary_builder builder = {analysis, .index.arena = analysis->arena, .op_index.arena = analysis->arena};
     builder.root = add_group(&builder, NULL, text_of(""));
     builder.group_of = ARENA_ZEROED(analysis->arena, struct group *, analysis->step_count);
+    builder.step_parameters = ARENA_ZEROED(analysis->arena, dim, analysis->step_count);
     if (analysis->is_tree)
         sum_up_tree(&builder);
     else
         sum_up_graph(&builder, scope_of);
+    if (analysis->options->cost)
+        add_output_bytes(&builder);
     fold_repeats(analysis->scope, analysis->arena->guard, builder.root);
-    return builder.root;
+    return (struct summary){builder.root, builder.groups.items, builder.groups.count, builder.group_of,
+                            builder.step_parameters};
 }

@@ -10,9 +10,12 @@ struct group {
     struct text type;       /* a block's; or, where `path` is empty, the op of the nodes that have no scope */
     struct group *parent, *first_child, *last_child, *next;
     const struct group *last_repeat; /* itself, unless others are folded into it */
+    const struct group *folded_into; /* the group at the same place in the first repeat; NULL in that repeat */
+    uint32_t index;                  /* in the summary's `groups` */
     uint32_t depth, repeats;
     enum step_status status;
     dim parameters, flops;
+    dim output_bytes; /* of every tensor that is made inside it; only with `include=cost` */
     dim weights_read; /* like `parameters`, but with those that an earlier scope has too */
     /* What it hands to the rest of the model, in the order that it is made. */
     LIST(const struct tensor *) outputs;
@@ -21,8 +24,16 @@ struct group {
 /* Gives the scope of a step of a graph. */
 typedef struct text scope_finder(struct arena *arena, const struct step *step);
 
-/* The group of the whole model, with those down to the depth that the options ask for. */
-const struct group *analysis_summary(const struct analysis *analysis, scope_finder *scope_of);
+struct summary {
+    const struct group *whole;   /* of the whole model, above those down to the depth that the options ask for */
+    struct group *const *groups; /* all of them, folded or not, each after its parent */
+    size_t group_count;
+    /* By step. */
+    struct group *const *group_of; /* NULL for one that only holds or renames a constant */
+    const dim *step_parameters;    /* those that count for the step itself */
+};
+
+struct summary analysis_summary(const struct analysis *analysis, scope_finder *scope_of);
 
 /* The groups in the order that they are listed: each one before its children. NULL after the last. */
 static inline const struct group *group_after(const struct group *group)

@@ -42,10 +42,12 @@ static bool are_alike(struct dim_scope *scope, struct guard *guard, const struct
     return !a && !b;
 }
 
-static void absorb(struct dim_scope *scope, struct group *group, const struct group *repeat)
+static void absorb(struct dim_scope *scope, struct group *group, struct group *repeat)
 {
+    repeat->folded_into = group;
     group->parameters = cost_add(scope, group->parameters, repeat->parameters);
     group->flops = cost_add(scope, group->flops, repeat->flops);
+    group->output_bytes = cost_add(scope, group->output_bytes, repeat->output_bytes);
     repeat = repeat->first_child;
     for (struct group *child = group->first_child; child; child = child->next, repeat = repeat->next)
         absorb(scope, child, repeat);
@@ -58,7 +60,7 @@ void fold_repeats(struct dim_scope *scope, struct guard *guard, struct group *gr
         struct group *end = first->next;
         while (end && are_alike(scope, guard, first, end))
             end = end->next;
-        for (const struct group *repeat = first->next; repeat != end; repeat = repeat->next) {
+        for (struct group *repeat = first->next; repeat != end; repeat = repeat->next) {
             absorb(scope, first, repeat);
             first->last_repeat = repeat;
             first->repeats++;

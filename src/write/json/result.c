@@ -16,16 +16,6 @@ static inline void write_list(struct writer *writer, struct tensor_list list)
     buffer_add_char(writer->out, ']');
 }
 
-static void write_port_names(struct buffer *out, const struct port *ports, uint32_t count)
-{
-    buffer_add_char(out, '[');
-    for (uint32_t i = 0; i < count; i++) {
-        start_item(out);
-        write_string(out, ports[i].name);
-    }
-    buffer_add_char(out, ']');
-}
-
 static void write_node_fields(struct writer *writer, const struct step *step)
 {
     struct buffer *out = writer->out;
@@ -75,6 +65,8 @@ static void write_block_fields(struct writer *writer, const struct step *step)
     write_string(out, step->name);
     buffer_add_string(out, ",\"type\":");
     write_string(out, step->op);
+    if (writer->analysis->options->edges)
+        write_block_wiring(writer, step);
     buffer_add_string(out, ",\"inputs\":");
     write_list(writer, step->inputs);
     buffer_add_string(out, ",\"parameters\":[");

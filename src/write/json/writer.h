@@ -37,6 +37,12 @@ void write_tensors(struct writer *writer, const struct tensor *tensors, size_t c
 /* `,"source":...,"scope":...`, as far as the step has them. It may be NULL. */
 void write_provenance(struct buffer *out, struct arena *arena, const struct step *step);
 
+/* wiring.c */
+struct port;
+void write_port_names(struct buffer *out, const struct port *ports, uint32_t count);
+/* `,"pointer":...` and the other fields that say how a block is connected. */
+void write_block_wiring(struct writer *writer, const struct step *step);
+
 /* `,"summary":{...}` */
 void write_summary(struct writer *writer);
 

@@ -62,7 +62,7 @@ void write_result_text(struct buffer *out, const struct analysis *analysis)
 {
     struct dim_scope *scope = analysis->scope;
     bool has_totals = !analysis->is_tree || analysis->steps[0].status == STEP_OK;
-    const struct group *summary = analysis->options->depth ? analysis_summary(analysis, step_scope) : NULL;
+    const struct group *summary = analysis->options->depth ? analysis_summary(analysis, step_scope).whole : NULL;
     if (summary)
         print_summary(analysis, summary, out);
     else
