@@ -612,6 +612,18 @@ components:
           type: object
           additionalProperties: {type: integer, format: int64, minimum: 0}
         hint: {type: string, description: "The fix, when it is evident."}
+        fix:
+          type: array
+          description: An RFC 6902 patch of the JSON body that makes the edit in `hint`. It has been tried, and leaves fewer errors.
+          items:
+            type: object
+            required: [op, path]
+            additionalProperties: false
+            properties:
+              op: {type: string, enum: [add, remove, replace, move]}
+              path: {type: string, description: A JSON pointer.}
+              from: {type: string, description: "For `move`, the pointer of the value that moves."}
+              value: {description: "For `add` and `replace`, any JSON value."}
         field: {type: string, description: "A JSON pointer to the option of a block that is at fault, or to where it is missing."}
     Findings:
       type: array

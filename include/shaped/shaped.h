@@ -129,6 +129,7 @@ struct shaped_finding {
     const char *source, *scope;                  /* those of its step */
     const struct shaped_binding *counterexample; /* under ranges in `bind`: sizes among them that give this error */
     size_t counterexample_count;
+    const char *fix; /* the JSON of an RFC 6902 patch of the body that cures this error, or NULL */
 };
 
 /* Also an assumption. */

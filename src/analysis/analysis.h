@@ -31,6 +31,10 @@ struct finding {
     struct text field;                    /* a pointer to the option at fault; may be empty */
     const struct binding *counterexample; /* sizes within the ranges of `bind` that give this error */
     size_t counterexample_count;
+    const struct need *needs;
+    struct text fix;    /* an RFC 6902 patch that has been tried, as JSON; may be empty */
+    bool hint_is_note;  /* see rule_note */
+    bool hint_is_tried; /* a further walk has shown that it cures the error, so no edit is sought */
 };
 
 struct analysis {

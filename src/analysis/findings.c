@@ -47,6 +47,8 @@ static struct finding take_fault(struct analysis *analysis, const struct step *s
     if (fault->inner_pointer.length)
         pointer = rule_format(&analysis->rule, "%t%t", pointer, fault->inner_pointer);
     struct finding finding = {fault->code, node, pointer, fault->message, fault->hint, step};
+    finding.needs = fault->needs;
+    finding.hint_is_note = fault->hint_is_note;
     if (fault->field.length)
         finding.field = rule_format(&analysis->rule, "%t%t", pointer, fault->field);
     finding.suspect_count = step ? fault->suspect_count : 0;

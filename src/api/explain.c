@@ -124,9 +124,13 @@ static void hint_nearest_sizes(const struct explanation *explanation)
     if (!has_size_error(analysis, &excused))
         return;
     struct text nearest = find_nearest_sizes(explanation, unbound, &excused);
-    for (size_t i = 0; nearest.length && i < analysis->errors.count; i++)
-        if (is_unexcused(&analysis->errors.items[i], &excused))
-            analysis->errors.items[i].hint = nearest;
+    for (size_t i = 0; nearest.length && i < analysis->errors.count; i++) {
+        struct finding *error = &analysis->errors.items[i];
+        if (is_unexcused(error, &excused)) {
+            error->hint = nearest;
+            error->hint_is_tried = true;
+        }
+    }
 }
 
 static void explain(void *context)

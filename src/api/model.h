@@ -24,6 +24,12 @@ const struct analysis *infer_declarations(const struct shaped_model *model, cons
  * If the budget is too small for that, the errors stay as they are. */
 void explain_errors(struct analysis *analysis, const struct shaped_model *model);
 
+/* The analysis that decides a request's status: infer_model, held to all of `bind`. */
+struct analysis *check_model(const struct shaped_model *model, const struct options *options, struct arena *arena);
+
+/* Gives errors the edits that cure them, each tried on the model. It too does what the budget allows. */
+void find_fixes(struct analysis *analysis, const struct shaped_model *model);
+
 /* Like infer_model, but no rule may assume anything, so some sizes may be left open. */
 struct analysis *infer_without_assuming(const struct shaped_model *model, const struct options *options,
                                         struct arena *arena);

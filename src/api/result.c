@@ -71,6 +71,13 @@ void require_onnx_file(struct shaped_result *result)
                      result->model->graph ? "JSON" : "a tree of layers");
 }
 
+struct analysis *check_model(const struct shaped_model *model, const struct options *options, struct arena *arena)
+{
+    struct analysis *analysis = infer_model(model, options, arena, true);
+    refuse_unused_bindings(analysis, model);
+    return options_have_range(options) ? check_ranges(analysis, model) : analysis;
+}
+
 static void read_and_infer(struct shaped_result *result, void *submission)
 {
     read_model(result, submission);
@@ -80,12 +87,10 @@ static void read_and_infer(struct shaped_result *result, void *submission)
     /* The model is in its own arena if it was kept, and else in the result's. */
     guard_allow_inference(&result->guard, model->arena.size + result->model_arena.size,
                           model->block ? model->block->root.nodes : 0);
-    result->analysis = infer_model(model, &result->options, &result->work_arena, true);
-    refuse_unused_bindings(result->analysis, model);
-    if (options_have_range(&result->options))
-        result->analysis = check_ranges(result->analysis, model);
-    else
+    result->analysis = check_model(model, &result->options, &result->work_arena);
+    if (!options_have_range(&result->options))
         explain_errors(result->analysis, model);
+    find_fixes(result->analysis, model);
 }
 
 /* `model` is NULL if it is yet to be read. */

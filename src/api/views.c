@@ -92,7 +92,8 @@ static struct shaped_finding view_finding(struct analysis *analysis, const struc
                                    string_of(analysis, provenance.source),
                                    string_of(analysis, provenance.scope),
                                    sizes,
-                                   finding->counterexample_count};
+                                   finding->counterexample_count,
+                                   finding->fix.length ? string_of(analysis, finding->fix) : NULL};
 }
 
 static struct shaped_constraint view_constraint(struct analysis *analysis, const struct solved_constraint *constraint)

@@ -174,6 +174,17 @@ bool rule_hint(struct rule *rule, const char *format, ...)
     va_start(arguments, format);
     rule->fault.hint = rule_vformat(rule, (struct text){0}, format, &arguments);
     va_end(arguments);
+    rule->fault.hint_is_note = false;
+    return false;
+}
+
+bool rule_note(struct rule *rule, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    rule->fault.hint = rule_vformat(rule, (struct text){0}, format, &arguments);
+    va_end(arguments);
+    rule->fault.hint_is_note = true;
     return false;
 }
 
@@ -192,5 +203,6 @@ void rule_clear_fault(struct rule *rule)
     fault->code = FAULT_NONE;
     fault->message = fault->hint = fault->inner_pointer = fault->option = fault->field = (struct text){0};
     fault->suspect_count = 0;
-    fault->against_row = false;
+    fault->needs = NULL;
+    fault->against_row = fault->hint_is_note = false;
 }

@@ -3,7 +3,7 @@
 #ifndef SHAPED_SHAPE_REQUIRE_H
 #define SHAPED_SHAPE_REQUIRE_H
 
-#include "shape/rule.h"
+#include "shape/need.h"
 
 /* Ranks. An unknown rank passes. */
 bool require_rank(struct rule *rule, const struct tensor *x, int rank);

@@ -53,7 +53,9 @@ struct fault {
     struct text field;         /* from the step to that option: "/config/units" */
     struct suspect suspects[MAX_SUSPECTS];
     int suspect_count;
-    bool against_row; /* the node does not fit its op's row, so its rule was never called */
+    const struct need *needs; /* shape/need.h */
+    bool hint_is_note;        /* the hint informs, and advises no edit that a trial could refute */
+    bool against_row;         /* the node does not fit its op's row, so its rule was never called */
 };
 
 struct rule {
@@ -82,8 +84,11 @@ struct text rule_vformat(struct rule *rule, struct text prefix, const char *form
 void rule_record_fault(struct rule *rule, enum fault_code code, const char *format, ...);
 /* Records the fault and is false, for `return rule_fail(...)`. */
 #define rule_fail(...) (rule_record_fault(__VA_ARGS__), false)
-/* After a failure: gives the evident fix. Always false. */
+/* After a failure: gives the evident fix. If edits are tried for the error, the one that works takes its place, and if
+ * none works it is dropped. Always false. */
 bool rule_hint(struct rule *rule, const char *format, ...);
+/* rule_hint for what is worth knowing even if no edit works, such as a list of the options. */
+bool rule_note(struct rule *rule, const char *format, ...);
 /* After a failure: names a size whose origin the error should give. Always false. */
 bool rule_suspect(struct rule *rule, const struct tensor *tensor, int axis);
 /* Drops the fault, for a caller that tries something else. */

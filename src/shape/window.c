@@ -326,7 +326,7 @@ bool shape_convolution(struct rule *rule, const struct tensor *x, const struct t
         !require_kernel(rule, weights, layout, window))
         return false;
     if (!require_shape(rule, bias, &filters, 1))
-        return rule_hint(rule, "give %N the shape %S", bias, &filters, 1);
+        return need_shape(rule, bias, &filters, 1) || rule_hint(rule, "give %N the shape %S", bias, &filters, 1);
     if (!shape_window(rule, x, window, filters, out))
         return false;
     if (rule->counts_flops) {

@@ -12,12 +12,18 @@ static void drop_tree(void *object)
     abandon_parse(&document->scratch);
 }
 
-struct place document_open(struct arena *arena, struct text body)
+struct document *document_new(struct arena *arena)
 {
     struct document *document = ARENA_NEW(arena, struct document);
     document->arena = arena;
     arena_init(&document->scratch, arena->guard);
     arena_defer(arena, drop_tree, document);
+    return document;
+}
+
+struct place document_open(struct arena *arena, struct text body)
+{
+    struct document *document = document_new(arena);
     struct place root = {.value = parse_document(&document->scratch, body), .document = document};
     if (!json_is_object(root.value))
         place_refuse_type(&root, "an object");

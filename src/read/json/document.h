@@ -23,6 +23,8 @@ struct place {
     size_t index;
 };
 
+/* One with no tree yet. */
+struct document *document_new(struct arena *arena);
 /* Parses `body`, which must be an object. The tree lasts until document_close, or until `arena` is freed. */
 struct place document_open(struct arena *arena, struct text body);
 void document_close(struct document *document);

@@ -264,17 +264,22 @@ static void refuse_block_body(const struct place *root)
         place_refuse(&block, "this body has a `block`, so it is for POST /block; /infer takes a graph of `nodes`");
 }
 
-void read_json_model(struct arena *arena, struct text body, struct graph_model *model)
+void read_json_graph(const struct place *root, struct graph_model *model)
 {
-    struct place root = document_open(arena, body), field[MODEL_FIELD_COUNT];
-    refuse_block_body(&root);
-    if (is_keras_document(&root))
-        place_refuse(&root,
-                     "this body is a Keras or TensorFlow.js model, which is for POST /block (shaped block FILE)");
-    place_fields(&root, &model_fields, field);
+    struct place field[MODEL_FIELD_COUNT];
+    refuse_block_body(root);
+    if (is_keras_document(root))
+        place_refuse(root, "this body is a Keras or TensorFlow.js model, which is for POST /block (shaped block FILE)");
+    place_fields(root, &model_fields, field);
     if (!field[NODES].value && !field[INPUTS].value && !field[CONSTANTS].value)
         place_refuse(&field[NODES], "the body has no model in it; /infer takes `inputs` and a list of `nodes`");
     read_dialect(&field[OPSET], &field[RULES], model);
     read_graph_fields(field, DTYPE_FLOAT32, &model->graph);
+}
+
+void read_json_model(struct arena *arena, struct text body, struct graph_model *model)
+{
+    struct place root = document_open(arena, body);
+    read_json_graph(&root, model);
     document_close(root.document);
 }

@@ -43,12 +43,17 @@ void abandon_parse(struct arena *scratch)
     arena_free(scratch);
 }
 
-static json_t *load(struct arena *scratch, struct text body, json_error_t *error)
+void allocate_json_in(struct arena *scratch)
 {
     shaped_install_json_allocator();
     parsing_into = scratch;
+}
+
+static json_t *load(struct arena *scratch, struct text body, json_error_t *error)
+{
+    allocate_json_in(scratch);
     json_t *tree = json_loadb(body.bytes, body.length, JSON_REJECT_DUPLICATES, error);
-    parsing_into = NULL;
+    allocate_json_in(NULL);
     return tree;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SHAPED_READ_JSON_READER_H
 #define SHAPED_READ_JSON_READER_H
 
-#include "graph/graph.h"
+#include "block/model.h"
 #include "read/json/document.h"
 
 /* A number, a placeholder, or dim_unknown() for null and -1. */
@@ -29,7 +29,10 @@ void read_node(const struct place *place, declaration_list *declarations, struct
 /* The fields `opset` and `rules`, either of which may be missing. */
 void read_dialect(const struct place *opset, const struct place *rules, struct graph_model *model);
 
-/* A whole body of /infer, not yet linked. */
+/* A whole body of /infer or of /block, not yet linked. */
+void read_json_graph(const struct place *root, struct graph_model *model);
+struct block_model *read_json_tree(const struct place *root);
+/* read_json_graph, from the body's bytes. */
 void read_json_model(struct arena *arena, struct text body, struct graph_model *model);
 
 #endif

@@ -243,10 +243,26 @@ static bool read_channels_last(const struct place *place)
     return choice;
 }
 
-static const struct block_model *finish(struct block_model *model, struct document *document)
+struct block_model *read_json_tree(const struct place *root)
 {
-    document_close(document);
-    block_link(model, document->arena);
+    struct place field[BODY_FIELD_COUNT];
+    if (is_keras_document(root))
+        return read_keras_document(root);
+    struct place nodes = member_of(root, "nodes"), type = member_of(root, "type");
+    if (nodes.value)
+        place_refuse(&nodes, "this body has `nodes`, so it is a graph for POST /infer; /block takes a `block`");
+    if (type.value)
+        place_refuse(&type, "this body is a bare block; send {\"inputs\": [SHAPE], \"block\": BLOCK}");
+    place_fields(root, &body_fields, field);
+    if (!field[BODY_BLOCK].value || !field[BODY_INPUTS].value)
+        place_refuse(&field[field[BODY_BLOCK].value ? BODY_INPUTS : BODY_BLOCK],
+                     "the body needs `inputs`, a list of shapes, and a `block`");
+    struct tree_reader reader = {root->document->arena};
+    read_dialect(&field[BODY_OPSET], &field[BODY_RULES], &reader.dialect);
+    struct block_model *model = read_block_inputs(&field[BODY_INPUTS]);
+    model->channels_last = read_channels_last(&field[BODY_LAYOUT]);
+    struct place block = member_of(root, "block");
+    read_tree(&reader, &block, false, &model->root);
     return model;
 }
 
@@ -258,23 +274,9 @@ const struct block_model *read_block(struct arena *arena, struct text body)
         guard_refuse(
             arena->guard, SHAPED_UNREADABLE,
             "this body looks like an ONNX model, which is for POST /infer; /block takes a JSON tree of blocks");
-    struct place root = document_open(arena, body), field[BODY_FIELD_COUNT];
-    if (is_keras_document(&root))
-        return finish(read_keras_document(&root), root.document);
-    struct place nodes = member_of(&root, "nodes"), type = member_of(&root, "type");
-    if (nodes.value)
-        place_refuse(&nodes, "this body has `nodes`, so it is a graph for POST /infer; /block takes a `block`");
-    if (type.value)
-        place_refuse(&type, "this body is a bare block; send {\"inputs\": [SHAPE], \"block\": BLOCK}");
-    place_fields(&root, &body_fields, field);
-    if (!field[BODY_BLOCK].value || !field[BODY_INPUTS].value)
-        place_refuse(&field[field[BODY_BLOCK].value ? BODY_INPUTS : BODY_BLOCK],
-                     "the body needs `inputs`, a list of shapes, and a `block`");
-    struct tree_reader reader = {arena};
-    read_dialect(&field[BODY_OPSET], &field[BODY_RULES], &reader.dialect);
-    struct block_model *model = read_block_inputs(&field[BODY_INPUTS]);
-    model->channels_last = read_channels_last(&field[BODY_LAYOUT]);
-    struct place block = member_of(&root, "block");
-    read_tree(&reader, &block, false, &model->root);
-    return finish(model, root.document);
+    struct place root = document_open(arena, body);
+    struct block_model *model = read_json_tree(&root);
+    document_close(root.document);
+    block_link(model, arena);
+    return model;
 }

@@ -49,6 +49,10 @@ static void write_finding(struct buffer *out, struct arena *arena, const struct 
         buffer_add_string(out, ",\"hint\":");
         write_string(out, finding->hint);
     }
+    if (finding->fix.length) {
+        buffer_add_string(out, ",\"fix\":");
+        buffer_add(out, finding->fix);
+    }
     buffer_add_char(out, '}');
 }
 

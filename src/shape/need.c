@@ -1,0 +1,69 @@
+#include "shape/need.h"
+
+bool rule_need(struct rule *rule, struct need need)
+{
+    need.next = rule->fault.needs;
+    rule->fault.needs = arena_copy(rule->arena, &need, sizeof need);
+    return false;
+}
+
+bool need_size(struct rule *rule, const struct tensor *x, int axis, dim size)
+{
+    return rule_need(rule, (struct need){NEED_SIZE, *x, tensor_axis(x, axis), .size = size});
+}
+
+static bool need_dims(struct rule *rule, enum need_kind kind, const struct tensor *x, const dim *dims, int rank)
+{
+    dims = arena_copy(rule->arena, dims, (size_t)rank * sizeof *dims);
+    return rank <= MAX_RANK && rule_need(rule, (struct need){kind, *x, .rank = rank, .dims = dims});
+}
+
+bool need_shape(struct rule *rule, const struct tensor *x, const dim *dims, int rank)
+{
+    return need_dims(rule, NEED_SHAPE, x, dims, rank);
+}
+
+bool need_order(struct rule *rule, const struct tensor *x, const dim *dims, int rank)
+{
+    return need_dims(rule, NEED_ORDER, x, dims, rank);
+}
+
+bool need_rank(struct rule *rule, const struct tensor *x, int least, int most)
+{
+    return rule_need(rule, (struct need){NEED_RANK, *x, .least_rank = least, .rank = most});
+}
+
+bool need_dtype(struct rule *rule, const struct tensor *x, dtype_set dtypes)
+{
+    return rule_need(rule, (struct need){NEED_DTYPE, *x, .dtypes = dtypes});
+}
+
+bool need_axis(struct rule *rule, int64_t given, int rank)
+{
+    return rule_need(rule, (struct need){NEED_AXIS, .given = dim_of(given), .rank = rank});
+}
+
+bool need_divisor(struct rule *rule, dim given, dim size)
+{
+    return rule_need(rule, (struct need){NEED_DIVISOR, .given = given, .size = size});
+}
+
+bool need_number(struct rule *rule, dim given, dim size)
+{
+    return rule_need(rule, (struct need){NEED_NUMBER, .given = given, .size = size});
+}
+
+bool need_option(struct rule *rule, const char *option, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    struct text value = rule_vformat(rule, (struct text){0}, format, &arguments);
+    va_end(arguments);
+    struct text word = rule->spell_option ? rule->spell_option(rule->speller, option) : text_of(option);
+    return rule_need(rule, (struct need){NEED_OPTION, .word = word, .value = value});
+}
+
+bool need_word(struct rule *rule, struct text word, struct text value)
+{
+    return rule_need(rule, (struct need){NEED_WORD, .word = word, .value = value});
+}
