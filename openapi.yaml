@@ -26,6 +26,8 @@ paths:
       - $ref: "#/components/parameters/nodes"
       - $ref: "#/components/parameters/depth"
       - $ref: "#/components/parameters/include"
+      - $ref: "#/components/parameters/strict"
+      - $ref: "#/components/parameters/color"
       - $ref: "#/components/parameters/format"
     post:
       operationId: inferGraph
@@ -58,6 +60,8 @@ paths:
       - $ref: "#/components/parameters/nodes"
       - $ref: "#/components/parameters/depth"
       - $ref: "#/components/parameters/include"
+      - $ref: "#/components/parameters/strict"
+      - $ref: "#/components/parameters/color"
       - $ref: "#/components/parameters/format"
     post:
       operationId: inferBlock
@@ -222,6 +226,16 @@ components:
       in: query
       description: Adds a `summary` by scope, down to this depth.
       schema: {type: integer, minimum: 1}
+    strict:
+      name: strict
+      in: query
+      description: Makes warnings fail the model as errors do, with a 422 and `ok` false. They stay in `warnings`.
+      schema: {type: boolean, default: false}
+    color:
+      name: color
+      in: query
+      description: Colours a text reply for a terminal.
+      schema: {type: string, enum: [never, always], default: never}
     include:
       name: include
       in: query
@@ -591,12 +605,12 @@ components:
         node: {type: string, description: "A node's name, or a block's path."}
         pointer: {type: string, description: A JSON pointer into the request.}
         code:
-          description: The last three are only in warnings.
+          description: Those from `unchecked` on are only in warnings.
           type: string
           enum: [dim_mismatch, rank_mismatch, dtype_mismatch, bad_size, bad_attribute, bad_arity, undefined_tensor,
                  duplicate_tensor, cycle, unsatisfiable, raised, untraced,
                  unknown_op, unknown_block, unproved, unchecked,
-                 stale_declaration, nonconforming]
+                 stale_declaration, nonconforming, loss_broadcast, frozen_size, wrong_layout]
         message: {type: string}
         source: {$ref: "#/components/schemas/Source"}
         scope: {$ref: "#/components/schemas/Scope"}
@@ -657,6 +671,9 @@ components:
           min: {type: integer}
           max: {type: integer}
           multiple_of: {type: integer}
+          tied_to:
+            description: Up to 16 other symbols that a constraint names with it. Its valid sizes depend on theirs.
+            $ref: "#/components/schemas/Names"
           assumed:
             description: Those of the fields above that only an assumption sets.
             type: array

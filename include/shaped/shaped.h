@@ -42,7 +42,7 @@ enum shaped_status {
     SHAPED_OK = 200,
     SHAPED_UNREADABLE = 400, /* the body or an option */
     SHAPED_TOO_LARGE = 413,  /* past a limit or the budget */
-    SHAPED_INVALID = 422,    /* the model has errors */
+    SHAPED_INVALID = 422,    /* the model has errors, or under the option `strict` warnings */
     SHAPED_CANCELLED = 499,
     SHAPED_BUSY = 503, /* memory was not to be had */
 };
@@ -141,6 +141,8 @@ struct shaped_symbol {
     const char *name;
     int64_t min, max, multiple_of; /* `max` is INT64_MAX where there is none */
     bool min_assumed, max_assumed, multiple_assumed;
+    const char *const *tied_to; /* the other symbols that a constraint names with it */
+    size_t tied_count;
 };
 
 struct shaped_result;

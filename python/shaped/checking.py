@@ -40,15 +40,19 @@ def check(
     kwargs: Mapping[str, Any] | None = None,
     example: Sizes | None = None,
     *,
+    strict: bool = False,
     url: str | None = None,
 ) -> Report:
-    """Says whether the model runs, and for which sizes. It takes what `trace` does, and follows branches both ways."""
+    """Says whether the model runs, and for which sizes. It takes what `trace` does, and follows branches both ways.
+
+    With `strict`, a report that has warnings is not `ok`.
+    """
     program = _program(model, args, kwargs, url)
     exploration = Exploration(program.trace, program.url)
     main = exploration.find_example(*_start(program, example))
     if main.works:
         exploration.see_other_sides(main)
-    return Report(exploration, main, list(program.inputs.values()), program.positional, program.url)
+    return Report(exploration, main, list(program.inputs.values()), program.positional, program.url, strict=strict)
 
 
 def _program(model: Callable[..., Any], args: Any, kwargs: Mapping[str, Any] | None, url: str | None) -> "Program":

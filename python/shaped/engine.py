@@ -31,7 +31,7 @@ def _post(body: bytes | Path, options: Options, url: str | None) -> bytes:
 
 
 class Reply(Mapping[str, Any]):
-    """The JSON reply of POST /infer. It prints as the text reply, and is true if the model has no errors."""
+    """The JSON reply of POST /infer. It prints as the text reply, and is true if the model passes."""
 
     def __init__(self, body: bytes | Path, options: Options, url: str | None) -> None:
         self._body, self._options, self._url = body, options, url
@@ -67,7 +67,7 @@ class Reply(Mapping[str, Any]):
 
     def raise_for_errors(self) -> None:
         if not self.ok:
-            raise ShapeError("\n".join(map(describe_finding, self.errors)))
+            raise ShapeError("\n".join(map(describe_finding, self.errors or self.warnings)))
 
     def __getitem__(self, key: str) -> Any:
         return self._json[key]
@@ -85,7 +85,7 @@ class Reply(Mapping[str, Any]):
         return _post(self._body, [*self._options, ("format", "text")], self._url).decode()
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.errors[0]['message'] if self.errors else 'ok'}>"
+        return f"<{type(self).__name__}: {'ok' if self.ok else (self.errors or self.warnings)[0]['message']}>"
 
 
 def describe_finding(finding: Json) -> str:
@@ -101,12 +101,14 @@ def infer(
     *,
     inputs: Mapping[str, Iterable[int | str | None]] | None = None,
     include: Iterable[str] = (),
+    strict: bool | str = False,
     url: str | None = None,
     **options: str,
 ) -> Reply:
     """Infers the shapes of a graph, of an ONNX or JSON file, or of such a file's bytes. It needs no PyTorch.
 
-    `bind` gives symbols values, and `inputs` replaces inputs' shapes. Other keywords are the options of POST /infer.
+    `bind` gives symbols values, and `inputs` replaces inputs' shapes. With `strict`, warnings fail the model as errors
+    do. Other keywords are the options of POST /infer.
     """
     body: bytes | Path
     if isinstance(model, Mapping):
@@ -118,6 +120,8 @@ def infer(
     pairs = [(name, str(value)) for name, value in options.items()]
     if bind:
         pairs.append(("bind", bind if isinstance(bind, str) else ",".join(f"{n}={size}" for n, size in bind.items())))
+    if strict:
+        pairs.append(("strict", strict if isinstance(strict, str) else "true"))
     if include:
         pairs.append(("include", include if isinstance(include, str) else ",".join(include)))
     pairs += [("input", f"{name}:{','.join(map(str, shape))}") for name, shape in (inputs or {}).items()]

@@ -18,17 +18,23 @@ class Report(Reply):
     """The engine's reply for `graph`, the trace of the model at `example`."""
 
     def __init__(
-        self, exploration: Exploration, main: Path, inputs: Sequence[Input], names: Sequence[str], url: str | None
+        self,
+        exploration: Exploration,
+        main: Path,
+        inputs: Sequence[Input],
+        names: Sequence[str],
+        url: str | None,
+        *,
+        strict: bool = False,
     ) -> None:
         self.graph = exploration.settled_graph(main)
         self.example = main.trace.sizes
         # Where the example itself is at fault, the reply for it has the cause and the nearest sizes.
         explained = main.trace.error and main.reply.ok and self.example not in main.region
-        super().__init__(
-            json.dumps(self.graph).encode(),
-            [("bind", describe(self.example).replace(" ", ""))] if explained else [],
-            url,
-        )
+        options = [("bind", describe(self.example).replace(" ", ""))] if explained else []
+        if strict:
+            options.append(("strict", "true"))
+        super().__init__(json.dumps(self.graph).encode(), options, url)
         self._exploration, self._inputs, self._names = exploration, inputs, names
         self._sides = [(self.graph, Region(self))] if main.works else []
         self._others: list[Reply] = []

@@ -32,6 +32,14 @@ class InferTest(unittest.TestCase):
         with self.assertRaisesRegex(shaped.ShapeError, "nearest sizes that can are 96 and"):
             reply.raise_for_errors()
 
+    def test_strict_fails_on_a_warning(self) -> None:
+        graph = {"inputs": {"x": ["n", 6]}, "nodes": [{"op": "reshape", "inputs": ["x"], "attrs": {"shape": [2, 3]}}]}
+        self.assertTrue(shaped.infer(graph))
+        reply = shaped.infer(graph, strict=True)
+        self.assertEqual((reply.ok, reply.errors), (False, []))
+        with self.assertRaisesRegex(shaped.ShapeError, "runs only if it is 1"):
+            reply.raise_for_errors()
+
     def test_a_refusal_raises(self) -> None:
         with self.assertRaisesRegex(shaped.Refused, "did you mean height"):
             shaped.infer(UNET, bind={"hieght": 8})

@@ -107,6 +107,15 @@ class CheckTest(unittest.TestCase):
         with self.assertRaisesRegex(shaped.ShapeError, "(?s)AssertionError.*nearest size that can is 6"):
             report.check(torch.zeros(2, 9))
 
+    def test_a_loss_that_broadcasts_fails_only_under_strict(self) -> None:
+        def loss(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+            return ((x.sum(1, keepdim=True) - y) ** 2).mean()
+
+        inputs = (ROWS, shaped.Spec(["n"]))
+        report = shaped.check(loss, inputs)
+        self.assertEqual((report.ok, [warning["code"] for warning in report.warnings]), (True, ["loss_broadcast"]))
+        self.assertFalse(shaped.check(loss, inputs, strict=True))
+
     def test_both_sides_of_a_branch(self) -> None:
         report = shaped.check(padded, (ROWS,))
         self.assertEqual([shaped.infer(graph).outputs[0]["shape"][1] for graph in report.graphs], ["t", "t + 1"])

@@ -20,6 +20,7 @@ struct dim_mark analysis_begin_rule(struct analysis *analysis, struct text owner
     analysis->step = NULL;
     analysis->rule.op = op;
     analysis->rule.flops = dim_of(0);
+    analysis->rule.window = (struct image_reading){0};
     dim_set_owner(analysis->scope, owner);
     dim_take_overflow(analysis->scope);
     return dim_mark(analysis->scope);
@@ -47,6 +48,8 @@ bool analysis_end_rule(struct analysis *analysis, struct dim_mark mark, bool suc
     succeeded = analysis_check_overflow(analysis, succeeded);
     if (!succeeded)
         dim_rollback(analysis->scope, mark);
+    else if (analysis->rule.window.spatial_rank && analysis->step)
+        analysis->step->window = analysis->rule.window;
     return succeeded;
 }
 

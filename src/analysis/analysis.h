@@ -74,6 +74,12 @@ bool analysis_check_overflow(struct analysis *analysis, bool succeeded);
 /* Solves the constraints, once the walk is over. */
 void analysis_solve(struct analysis *analysis);
 
+/* The verdict: no errors, and under `strict` no warnings either. */
+static inline bool analysis_passes(const struct analysis *analysis)
+{
+    return !analysis->errors.count && !(analysis->options->strict && analysis->warnings.count);
+}
+
 /* The first step of that name, such as the owner of a constraint, or NULL. */
 const struct step *analysis_find_step(const struct analysis *analysis, struct text name);
 
@@ -112,6 +118,10 @@ void analysis_warn_of_fault(struct analysis *analysis, const struct step *step);
 
 void analysis_warn(struct analysis *analysis, enum fault_code code, struct text node, struct text pointer,
                    struct text message);
+static inline unsigned warning_bit(enum fault_code code)
+{
+    return 1U << (code - FAULT_UNCHECKED);
+}
 /* Warns about the step whose rule is running, once for each code. */
 void analysis_warn_here(struct analysis *analysis, enum fault_code code, struct text message);
 
@@ -124,6 +134,11 @@ void analysis_sort_findings(struct analysis *analysis);
 typedef const struct tensor *step_rerun(void *context, const struct step *step, const struct tensor **operands);
 /* Finds where the sizes that clash in each error came from. */
 void analysis_trace_origins(struct analysis *analysis, step_rerun *rerun, void *context);
+
+/* ties.c */
+
+/* Fills in the `ties` of the solved symbols. */
+void analysis_find_ties(struct analysis *analysis);
 
 /* totals.c */
 

@@ -93,7 +93,7 @@ void analysis_warn(struct analysis *analysis, enum fault_code code, struct text 
 void analysis_warn_here(struct analysis *analysis, enum fault_code code, struct text message)
 {
     struct step *step = analysis->step;
-    unsigned bit = 1U << (code - FAULT_UNCHECKED);
+    unsigned bit = warning_bit(code);
     if (!step || step->warned & bit)
         return;
     step->warned |= bit;

@@ -19,6 +19,8 @@ struct options {
     const struct input_override *overrides;
     size_t override_count;
     bool errors_only, values, layout, cost, edges;
+    bool strict; /* warnings fail the model, as errors do */
+    bool color;  /* of the text reply */
     enum shaped_format format;
     /* Set for a walk whose types are to be declared in a file. It gets, by slot, what holds of each value inside a
      * subgraph or a function in every run. */

@@ -49,7 +49,8 @@ struct step {
     const struct text *caused_by; /* for STEP_SKIPPED: the name of the step, input or constant that failed */
     dim flops;                    /* with its descendants' */
     uint32_t parameter_count;
-    uint16_t warned; /* a bit for each code that it has been warned of, from FAULT_UNCHECKED on */
+    uint8_t warned;              /* the warning_bit of each code that it has been warned of */
+    struct image_reading window; /* of a convolution or a pool */
     enum step_status status;
     bool hidden; /* it is part of a `shared` block's own run of its target, which the reply does not list */
 };

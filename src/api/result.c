@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <stdlib.h>
 
+#include "lint/lint.h"
 #include "read/read.h"
 
 /* What a caller gets when even a result cannot be allocated. Nothing changes a result that is a refusal. */
@@ -91,6 +92,8 @@ static void read_and_infer(struct shaped_result *result, void *submission)
     if (!options_have_range(&result->options))
         explain_errors(result->analysis, model);
     find_fixes(result->analysis, model);
+    analysis_find_ties(result->analysis);
+    lint_analysis(result->analysis);
 }
 
 /* `model` is NULL if it is yet to be read. */
@@ -123,7 +126,7 @@ enum shaped_status shaped_result_status(const struct shaped_result *result)
 {
     if (result->guard.problem.status)
         return (enum shaped_status)result->guard.problem.status;
-    return result->analysis->errors.count ? SHAPED_INVALID : SHAPED_OK;
+    return analysis_passes(result->analysis) ? SHAPED_OK : SHAPED_INVALID;
 }
 
 const char *shaped_result_problem(const struct shaped_result *result)

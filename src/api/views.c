@@ -103,13 +103,18 @@ static struct shaped_constraint view_constraint(struct analysis *analysis, const
 
 static struct shaped_symbol view_symbol(struct analysis *analysis, const struct solved_symbol *symbol)
 {
+    const char **ties = ARENA_ARRAY(analysis->arena, const char *, symbol->tie_count);
+    for (size_t i = 0; i < symbol->tie_count; i++)
+        ties[i] = string_of(analysis, symbol->ties[i]);
     return (struct shaped_symbol){string_of(analysis, symbol->name),
                                   symbol->min,
                                   symbol->max,
                                   symbol->multiple_of,
                                   symbol->min_assumed,
                                   symbol->max_assumed,
-                                  symbol->multiple_assumed};
+                                  symbol->multiple_assumed,
+                                  ties,
+                                  symbol->tie_count};
 }
 
 union item {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/flags.h"
 #include "cli/input.h"
@@ -22,13 +23,28 @@ static _Noreturn void print_help(const char *command)
            "  --input pixels:uint8[8,3,h,w] replace its dtype too\n"
            "  --nodes errors                leave out the nodes that are ok\n"
            "  --include values,layout,cost  add fields\n"
+           "  --strict                      fail on warnings too\n"
+           "  --color auto|always|never     colour the text; auto does so on a terminal, unless NO_COLOR is set\n"
            "  --json                        print JSON in place of a table\n"
            "  -o, --output OUT.onnx         also write a .onnx FILE with its shapes declared; OUT may be FILE\n"
            "  --request-work N              allow this many steps, in place of what the model's size allows\n"
            "  --request-memory SIZE         allow this much memory, such as 4G\n\n"
-           "The exit status is 0, 1 for a model with errors, or 2 for input that cannot be read.\n",
+           "The exit status is 0, 1 for a model with errors (or warnings, under --strict),\n"
+           "or 2 for input that cannot be read.\n",
            command, command);
     exit(EXIT_SUCCESS);
+}
+
+/* The library's `color`, for the flag's. NO_COLOR is described at https://no-color.org. */
+static const char *color_for(const char *flag, FILE *out)
+{
+    if (strcmp(flag, "always") == 0 || strcmp(flag, "never") == 0)
+        return flag;
+    if (strcmp(flag, "auto") != 0)
+        usage_fail("--color takes auto, always or never, not \"%s\"", flag);
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    bool is_plain = (no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0);
+    return !is_plain && isatty(fileno(out)) ? "always" : "never";
 }
 
 /* Prints and frees the reply. A refusal in words goes to stderr; JSON is for a program, and goes to stdout
@@ -63,7 +79,8 @@ static struct shaped_reply infer_and_write(enum shaped_kind kind, const struct i
         output_check_external_data(path, result, input);
         output_write(path, &model, input);
     } else if (answer.status == SHAPED_INVALID) {
-        fputs("shaped: the model has errors, so it is not written\n", stderr);
+        fprintf(stderr, "shaped: the model has %s, so it is not written\n",
+                shaped_result_error(result, 0) ? "errors" : "warnings");
     }
     shaped_reply_free(&model);
     shaped_result_free(result);
@@ -72,13 +89,15 @@ static struct shaped_reply infer_and_write(enum shaped_kind kind, const struct i
 
 int command_infer(enum shaped_kind kind, int argc, char **argv)
 {
-    enum { PASSED_ON = 1, FORMAT, JSON, WORK, MEMORY };
+    enum { PASSED_ON = 1, FORMAT, JSON, COLOR, WORK, MEMORY };
     static const struct option flags[] = {
         {"bind", required_argument, NULL, PASSED_ON},
         {"input", required_argument, NULL, PASSED_ON},
         {"nodes", required_argument, NULL, PASSED_ON},
         {"depth", required_argument, NULL, PASSED_ON},
         {"include", required_argument, NULL, PASSED_ON},
+        {"strict", no_argument, NULL, PASSED_ON},
+        {"color", required_argument, NULL, COLOR},
         {"format", required_argument, NULL, FORMAT},
         {"json", no_argument, NULL, JSON},
         {"request-work", required_argument, NULL, WORK},
@@ -87,7 +106,7 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {NULL},
     };
-    const char *command = argv[1], *work = NULL, *memory = NULL, *output = NULL;
+    const char *command = argv[1], *work = NULL, *memory = NULL, *output = NULL, *color = "auto";
     /* Static, so that the exits below leak nothing. */
     static struct shaped_option *options;
     options = calloc((size_t)argc, sizeof *options);
@@ -101,6 +120,8 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
             options[request.option_count++] = (struct shaped_option){flags[index].name, optarg};
         else if (flag == FORMAT || flag == JSON)
             options[0].value = flag == JSON ? "json" : optarg;
+        else if (flag == COLOR)
+            color = optarg;
         else if (flag == WORK)
             work = optarg;
         else if (flag == MEMORY)
@@ -119,6 +140,9 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
         options[0].value = "text";
         output = output ? output : "-";
     }
+    bool is_stdout_taken = output && strcmp(output, "-") == 0;
+    options[request.option_count++] =
+        (struct shaped_option){"color", color_for(color, is_stdout_taken ? stderr : stdout)};
 
     struct input input = input_open(argv[optind], output);
     struct shaped_reply reply = output ? infer_and_write(kind, &input, &request, output)
@@ -126,7 +150,7 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
     input_close(&input);
     output_commit();
     free(options);
-    return finish(reply, output && strcmp(output, "-") == 0);
+    return finish(reply, is_stdout_taken);
 }
 
 int command_vocabulary(enum shaped_kind kind, int argc, char **argv)

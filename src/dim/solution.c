@@ -293,6 +293,17 @@ bool dim_limits_data(struct dim_scope *scope)
     return false;
 }
 
+bool dim_frozen_symbol(struct dim_scope *scope, dim d, struct frozen_symbol *frozen)
+{
+    struct symbol *symbol = is_symbolic(d) ? d.expr->summary.only_symbol : NULL;
+    struct range ends = symbol && symbol->restricted ? domain_ends(symbol->domain) : (struct range){0, 1};
+    if (ends.low != ends.high)
+        return false;
+    *frozen = (struct frozen_symbol){symbol_name(scope, symbol), symbol->owner, symbol->atom->self, ends.low,
+                                     symbol->generated};
+    return true;
+}
+
 struct text next_expression_word(struct text *rest)
 {
     while (rest->length && !identifier_character(*rest, false))

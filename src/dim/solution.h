@@ -17,6 +17,8 @@ struct solved_symbol {
     int64_t multiple_of; /* 1 when there is none */
     /* The bound comes from an assumption alone, so sizes beyond it may run too. */
     bool min_assumed, max_assumed, multiple_assumed;
+    struct text *ties; /* the other symbols that a constraint names with it: see analysis_find_ties */
+    size_t tie_count;
 };
 
 struct solved_constraints {
@@ -26,7 +28,7 @@ struct solved_constraints {
 
 struct solution {
     struct solved_constraints constraints, assumptions;
-    const struct solved_symbol *symbols;
+    struct solved_symbol *symbols;
     size_t symbol_count;
     bool unsatisfiable; /* only the constraints together showed that no sizes meet them */
     struct text unsatisfiable_node;
@@ -37,6 +39,17 @@ struct solution dim_solve(struct dim_scope *scope);
 
 /* Whether the constraints limit a size that data decides. The reported ones need not show it. */
 bool dim_limits_data(struct dim_scope *scope);
+
+/* A symbol that could have had many sizes, and that the constraints leave one. */
+struct frozen_symbol {
+    struct text name, owner; /* the owner is the node that left it no other */
+    dim symbol;
+    int64_t value;
+    bool is_unnamed; /* the model has `null` for it */
+};
+
+/* False unless `d` was written with just one symbol, and that is frozen. */
+bool dim_frozen_symbol(struct dim_scope *scope, dim d, struct frozen_symbol *frozen);
 
 /* Takes the next name or number off the text of a constraint or an expression. Empty at its end. */
 struct text next_expression_word(struct text *rest);

@@ -130,6 +130,18 @@ static bool is_stale(struct dim_scope *scope, dim actual, dim written, dim decla
     return equal == NO || (equal == MAYBE && dim_is_number(written) && !dim_depends_on_data(scope, actual));
 }
 
+/* The model has declared only a symbol there if the number is from `bind`, or from what other nodes require. */
+static bool fail_size(struct rule *rule, const struct tensor *actual, int axis, dim written, dim declared)
+{
+    struct text spelling;
+    int64_t number;
+    if (dim_spelling(written, &spelling) && dim_known(rule->scope, declared, &number))
+        return rule_fail(rule, FAULT_DIM, "axis %d of %T is %D, but should be %t, which is %L here", axis, actual,
+                         actual->dims[axis], spelling, number);
+    return rule_fail(rule, FAULT_DIM, "axis %d of %T is %D, but is declared as %D", axis, actual, actual->dims[axis],
+                     declared);
+}
+
 static bool matches(struct walk *walk, const struct tensor *actual, const struct declaration *declaration)
 {
     struct rule *rule = &walk->analysis->rule;
@@ -152,8 +164,7 @@ static bool matches(struct walk *walk, const struct tensor *actual, const struct
         dim_restore_flags(rule->scope, flags);
         if (declaration->advisory ? is_stale(rule->scope, actual->dims[axis], declared->dims[axis], size)
                                   : !dim_require_equal(rule->scope, actual->dims[axis], size))
-            return rule_fail(rule, FAULT_DIM, "axis %d of %T is %D, but is declared as %D", axis, actual,
-                             actual->dims[axis], size);
+            return fail_size(rule, actual, axis, declared->dims[axis], size);
     }
     return true;
 }

@@ -100,10 +100,18 @@ static void read_depth(struct options_reader *reader, struct text value)
     reader->options.depth = depth < SHAPED_MAX_NESTING ? (uint32_t)depth : SHAPED_MAX_NESTING;
 }
 
+/* A bare `strict` is on. Python spells the words with a capital. */
+static bool read_switch(struct options_reader *reader, const char *noun, struct text value)
+{
+    if (!value.length || text_is(value, "1") || text_is(value, "True"))
+        return true;
+    return !text_is(value, "0") && !text_is(value, "False") && choose(reader, noun, value, "false, true");
+}
+
 static void read_option(struct options_reader *reader, struct text name, struct text value)
 {
-    enum { BIND, INPUT, NODES, INCLUDE, DEPTH, FORMAT };
-    switch (choose(reader, "an option", name, "bind, input, nodes, include, depth, format")) {
+    enum { BIND, INPUT, NODES, INCLUDE, DEPTH, STRICT, COLOR, FORMAT };
+    switch (choose(reader, "an option", name, "bind, input, nodes, include, depth, strict, color, format")) {
     case BIND:
         read_bindings(reader, value);
         break;
@@ -115,6 +123,12 @@ static void read_option(struct options_reader *reader, struct text name, struct 
         break;
     case DEPTH:
         read_depth(reader, value);
+        break;
+    case STRICT:
+        reader->options.strict = read_switch(reader, "a value of `strict`", value);
+        break;
+    case COLOR:
+        reader->options.color = choose(reader, "a value of `color`", value, "never, always");
         break;
     case INCLUDE:
         read_includes(reader, value);

@@ -25,6 +25,9 @@ const char *fault_code_name(enum fault_code code)
         [FAULT_UNCHECKED] = "unchecked",
         [FAULT_STALE] = "stale_declaration",
         [FAULT_NONCONFORMING] = "nonconforming",
+        [FAULT_LOSS_BROADCAST] = "loss_broadcast",
+        [FAULT_FROZEN_SIZE] = "frozen_size",
+        [FAULT_WRONG_LAYOUT] = "wrong_layout",
     };
     return names[code];
 }

@@ -32,6 +32,9 @@ enum fault_code {
     FAULT_UNCHECKED,
     FAULT_STALE,
     FAULT_NONCONFORMING,
+    FAULT_LOSS_BROADCAST,
+    FAULT_FROZEN_SIZE,
+    FAULT_WRONG_LAYOUT,
 };
 
 /* As the API spells it: "dim_mismatch". */
@@ -63,8 +66,9 @@ struct rule {
     struct dim_scope *scope;
     struct text op; /* starts each message */
     bool counts_flops;
-    bool lost_size; /* the current node left open a value that the sizes decide, so it gets a warning */
-    dim flops;      /* of the current node */
+    bool lost_size;              /* the current node left open a value that the sizes decide, so it gets a warning */
+    struct image_reading window; /* of the first that the current node slid over an image */
+    dim flops;                   /* of the current node */
     struct fault fault;
     struct forks *forks; /* shape/fork.h; NULL leaves every fork open */
     /* Gives the user's word for an option, for %O. NULL leaves it as it is. */

@@ -68,6 +68,14 @@ struct collection {
     const struct ragged *ragged; /* of an unlisted sequence, or NULL: see ops/onnx/flow/collection.h */
 };
 
+/* How a step took a tensor for a batch of images. The far axis is the one that has the channels in the other layout. */
+struct __attribute__((packed)) image_reading {
+    unsigned spatial_rank : 2; /* 2 or 3; 0 if it read no image */
+    bool channels_last : 1;
+    bool spans_far_axis : 1;  /* its kernel is longer than 1 there */
+    bool avoids_far_axis : 1; /* its kernel is 1 there, and longer on another axis */
+};
+
 /* Gives `tensor` a new shape, for the caller to fill in. A rank past MAX_RANK refuses the request. */
 dim *tensor_new_shape(struct arena *arena, struct tensor *tensor, int64_t rank);
 /* Gives it a copy of `dims`. */

@@ -131,11 +131,23 @@ bool count_windows(struct rule *rule, const struct tensor *x, int index, const s
            fail_too_small(rule, x, index, window, axis, *count);
 }
 
+/* For the warning about layouts, which sees only what steps have recorded. */
+static void note_reading(struct rule *rule, const struct window *window)
+{
+    if (rule->window.spatial_rank || window->unbatched || window->rank < 2 || window->rank > 3)
+        return;
+    bool is_point = true, spans = !dim_is(window->axes[window->channels_last ? 0 : window->rank - 1].kernel, 1);
+    for (int i = 0; i < window->rank; i++)
+        is_point &= dim_is(window->axes[i].kernel, 1);
+    rule->window = (struct image_reading){(unsigned)window->rank, window->channels_last, spans, !spans && !is_point};
+}
+
 bool shape_window(struct rule *rule, const struct tensor *x, const struct window *window, dim channels,
                   struct tensor *out)
 {
     if (!require_window_rank(rule, x, window))
         return false;
+    note_reading(rule, window);
     dim dims[MAX_RANK];
     dims[0] = x->dims[0];
     dims[window_channel_axis(window)] = channels;
@@ -252,6 +264,7 @@ bool shape_overhanging_pool(struct rule *rule, const struct tensor *x, const str
     *overhung_axis = -1;
     if (!require_image_rank(rule, x, window->rank) || !require_pooled_not_empty(rule, x))
         return false;
+    note_reading(rule, window);
     dim dims[MAX_RANK];
     memcpy(dims, x->dims, (size_t)x->rank * sizeof(dim));
     for (int i = 0, index = first_spatial_axis(window); i < window->rank; i++, index++) {

@@ -29,3 +29,12 @@ json_t *parse_json(const char *bytes, size_t size)
     ck_assert_msg(json, "not JSON (%s): %.*s", error.text, size < 2000 ? (int)size : 2000, bytes);
     return json;
 }
+
+bool is_unchecked(json_t *reply)
+{
+    json_t *warnings = json_object_get(reply, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (strcmp(json_string_value(json_object_get(json_array_get(warnings, i), "code")), "unchecked") == 0)
+            return true;
+    return false;
+}

@@ -12,4 +12,7 @@ struct shaped_reply call_library(enum shaped_kind kind, const char *query, const
 /* Fails the test unless the bytes are JSON. The caller owns the result. */
 json_t *parse_json(const char *bytes, size_t size);
 
+/* Whether a reply warns that its constraints may be too weak. */
+bool is_unchecked(json_t *reply);
+
 #endif

@@ -1,6 +1,7 @@
 """The command line, and the pre-flight example."""
 
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -39,6 +40,32 @@ class CommandTest(unittest.TestCase):
                 self.assertEqual(shaped(vocabulary).stdout, daemon.send("GET", f"/{vocabulary}").body)
             for kind in ("graph", "block"):
                 self.assertEqual(shaped("schema", kind).stdout, daemon.send("GET", f"/schemas/{kind}.json").body)
+
+    def test_strict_fails_on_a_warning(self) -> None:
+        body = b'{"inputs": [["n", 28, 28, 3]], "block": {"type": "conv2d", "filters": 8, "kernel": 3}}'
+        self.assertEqual(shaped("block", "-", given=body).returncode, 0)
+        result = shaped("block", "-", "--strict", given=body)
+        self.assertEqual(result.returncode, 1)
+        self.assertTrue(result.stdout.endswith(b"failed under strict, 1 warning\n"), result.stdout)
+        self.assertEqual(shaped("infer", str(UNET), "--strict").returncode, 0)
+
+    def on_a_terminal(self, *flags: str, **environment: str) -> bytes:
+        screen, terminal = pty.openpty()
+        command = [PROGRAM, "infer", "-", "--nodes", "errors", *flags]
+        subprocess.run(command, input=FAULTY, stdout=terminal, env=environment, timeout=120, check=False)
+        os.close(terminal)
+        with open(screen, "rb", buffering=0) as shown:
+            return shown.read(4096)
+
+    def test_colour_is_for_terminals(self) -> None:
+        red, plain = b"\x1b[1;31merror[", b"error["
+        self.assertTrue(self.on_a_terminal().startswith(red))
+        self.assertTrue(self.on_a_terminal(NO_COLOR="").startswith(red))
+        self.assertTrue(self.on_a_terminal("--color", "always", NO_COLOR="1").startswith(red))
+        self.assertTrue(self.on_a_terminal(NO_COLOR="1").startswith(plain))
+        self.assertTrue(self.on_a_terminal(TERM="dumb").startswith(plain))
+        self.assertTrue(self.on_a_terminal("--color", "never").startswith(plain))
+        self.assertNotIn(b"\x1b", shaped("infer", "-", given=FAULTY).stdout)
 
     def test_what_cannot_be_used_exits_2_and_says_why(self) -> None:
         for arguments, cause in [

@@ -134,7 +134,8 @@ static bool agrees(json_t *symbolic, json_t *bound, const struct symbol_value *s
         same = agrees(json_array_get(symbolic, i), json_array_get(bound, i), sizes);
     for (void *at = json_object_iter(bound); same && at; at = json_object_iter_next(bound, at)) {
         const char *key = json_object_iter_key(at);
-        same = !strcmp(key, "constraints") || agrees(json_object_get(symbolic, key), json_object_iter_value(at), sizes);
+        same = !strcmp(key, "constraints") || !strcmp(key, "warnings") ||
+               agrees(json_object_get(symbolic, key), json_object_iter_value(at), sizes);
     }
     return same;
 }
@@ -149,7 +150,7 @@ START_TEST(symbolic_trees_agree_with_bound_ones)
         for (int i = 0; i < SYMBOLS; i++)
             witness[i].value = random_between(&state, 1, i < 2 ? 8 : 24);
         json_t *request = random_tree(&state, witness), *symbolic = post(request, NULL);
-        for (int round = 0; round < SIZES_PER_TREE && !json_object_get(symbolic, "warnings"); round++) {
+        for (int round = 0; round < SIZES_PER_TREE && !is_unchecked(symbolic); round++) {
             memcpy(sizes, witness, sizeof sizes);
             for (int i = 0; round && i < SYMBOLS; i++)
                 if (random_between(&state, 0, 1))

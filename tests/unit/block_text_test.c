@@ -40,7 +40,7 @@ START_TEST(marks_the_block_at_fault)
 {
     char *text = summary_of(json_load_file("examples/blocks/lenet.json", 0, NULL),
                             "format=text&nodes=errors&input=image:1,1,32,32");
-    ck_assert_ptr_nonnull(strstr(text, "  fc1 (linear)     ERROR\n  8 (tanh)         skipped\n"));
+    ck_assert_ptr_nonnull(strstr(text, "  fc1 (linear)  ERROR\n(5 blocks skipped)\n"));
     ck_assert_ptr_nonnull(strstr(text, "hint: set in_features to 576\n"));
     ck_assert_ptr_null(strstr(text, "conv1"));
     free(text);

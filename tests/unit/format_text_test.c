@@ -134,6 +134,37 @@ START_TEST(ends_with_the_errors)
         ck_assert_msg((rest = strstr(rest, parts[i])), "no `%s` in its place in\n%s", parts[i], reply);
 }
 
+static const char broken_chain[] = "{\"inputs\": {\"x\": [2]}, \"outputs\": [\"c\"], \"nodes\": ["
+                                   "{\"name\": \"a\\u001b[2J\", \"op\": \"rleu\", \"inputs\": [\"x\"]},"
+                                   "{\"name\": \"b\", \"op\": \"relu\", \"inputs\": [\"a\\u001b[2J\"]},"
+                                   "{\"name\": \"c\", \"op\": \"relu\", \"inputs\": [\"b\"]}]}";
+
+START_TEST(leads_with_the_errors_and_counts_what_is_skipped)
+{
+    FAIL_ON_REFUSAL();
+    const char *reply = reply_to("format=text&nodes=errors", broken_chain);
+    ck_assert_ptr_eq(strstr(reply, "error[unknown_op]: "), reply);
+    ck_assert_ptr_nonnull(strstr(reply, "ERROR\n(2 nodes skipped)\n\n1 error\n"));
+    ck_assert_ptr_null(strchr(reply, '\033'));
+}
+
+START_TEST(colour_adds_only_its_own_escapes)
+{
+    FAIL_ON_REFUSAL();
+    const char *painted = reply_to("format=text&color=always", broken_chain);
+    ck_assert_ptr_nonnull(strstr(painted, "\033[1;31merror[unknown_op]\033[0m: "));
+    ck_assert_ptr_nonnull(strstr(painted, "\033[1;31ma\\x1b[2J "));
+    struct buffer stripped = {.arena = &engine.arena};
+    for (const char *c = painted; *c; c++) {
+        if (*c == '\033')
+            c += 2 + strspn(c + 2, "0123456789;");
+        else
+            buffer_add_char(&stripped, *c);
+    }
+    ck_assert_str_eq(finished(&stripped), reply_to("format=text", broken_chain));
+    ck_assert_ptr_null(strchr(reply_to("color=always", broken_chain), '\033'));
+}
+
 Suite *format_text_suite(void)
 {
     Suite *suite = suite_create("format_text");
@@ -143,5 +174,7 @@ Suite *format_text_suite(void)
     tcase_add_test(tests, aligns_a_table_by_width);
     tcase_add_loop_test(tests, writes_text_replies, 0, COUNT_OF(replies));
     tcase_add_test(tests, ends_with_the_errors);
+    tcase_add_test(tests, leads_with_the_errors_and_counts_what_is_skipped);
+    tcase_add_test(tests, colour_adds_only_its_own_escapes);
     return suite;
 }

@@ -153,7 +153,7 @@ static const char *judge_doubt(json_t *request, struct box *box)
     do {
         json_t *plain = infer_at_point(request, box);
         fails |= !is_ok(plain);
-        is_excused |= json_object_get(plain, "warnings") || json_array_size(json_object_get(plain, "constraints"));
+        is_excused |= is_unchecked(plain) || json_array_size(json_object_get(plain, "constraints"));
         json_decref(plain);
     } while (next_point(box));
     return fails ? "a counterexample is missed" : is_excused ? NULL : "a proof is missed";

@@ -81,6 +81,10 @@ static void write_symbol(struct buffer *out, const struct solved_symbol *symbol)
         buffer_add_string(out, ",\"multiple_of\":");
         buffer_add_int(out, symbol->multiple_of);
     }
+    if (symbol->tie_count) {
+        buffer_add_string(out, ",\"tied_to\":");
+        write_strings(out, symbol->ties, symbol->tie_count);
+    }
     struct text assumed[3];
     size_t count = 0;
     if (symbol->min_assumed)

@@ -130,7 +130,7 @@ static void write_figure(struct writer *writer, const char *key, dim figure)
 void write_result_json(struct buffer *out, const struct analysis *analysis)
 {
     struct writer writer = {.out = out, .analysis = analysis};
-    buffer_add_string(out, analysis->errors.count ? "{\"ok\":false" : "{\"ok\":true");
+    buffer_add_string(out, analysis_passes(analysis) ? "{\"ok\":true" : "{\"ok\":false");
     write_steps(&writer);
     buffer_add_string(out, ",\"inputs\":");
     write_tensors(&writer, analysis->inputs, analysis->input_count, true);

@@ -33,11 +33,14 @@ static void print_origins(const struct finding *finding, struct buffer *out)
     }
 }
 
-static void print_labelled(const char *label, struct text text, struct buffer *out)
+static void print_labelled(const char *label, enum paint paint, struct text text, struct buffer *out)
 {
     if (!text.length)
         return;
-    buffer_printf(out, "%8s: ", label);
+    paint_start(out, paint);
+    buffer_printf(out, "%8s:", label);
+    paint_end(out, paint);
+    buffer_add_char(out, ' ');
     write_printable(out, text);
     buffer_add_char(out, '\n');
 }
@@ -53,11 +56,15 @@ static void print_counterexample(const struct finding *finding, struct buffer *o
     buffer_add_string(out, finding->counterexample_count ? "\n" : "");
 }
 
-static void print_finding(struct arena *arena, const char *severity, const struct finding *finding, struct buffer *out)
+static void print_finding(const struct analysis *analysis, enum paint severity, const struct finding *finding,
+                          struct buffer *out)
 {
     size_t start = out->length;
     start_part(out);
-    buffer_printf(out, "%s[%s]: ", severity, fault_code_name(finding->code));
+    paint_start(out, paint_for(analysis, severity));
+    buffer_printf(out, "%s[%s]", severity == PAINT_ERROR ? "error" : "warning", fault_code_name(finding->code));
+    paint_end(out, paint_for(analysis, severity));
+    buffer_add_string(out, ": ");
     write_printable(out, finding->message);
     buffer_add_char(out, '\n');
     if (finding->node.length || finding->pointer.length) {
@@ -68,12 +75,12 @@ static void print_finding(struct arena *arena, const char *severity, const struc
         write_printable(out, finding->pointer);
         buffer_add_string(out, both ? ")\n" : "\n");
     }
-    struct provenance provenance = step_stated_provenance(arena, finding->step);
-    print_labelled("scope", provenance.scope, out);
-    print_labelled("source", provenance.source, out);
+    struct provenance provenance = step_stated_provenance(analysis->arena, finding->step);
+    print_labelled("scope", PAINT_NONE, provenance.scope, out);
+    print_labelled("source", PAINT_NONE, provenance.source, out);
     print_origins(finding, out);
     print_counterexample(finding, out);
-    print_labelled("hint", finding->hint, out);
+    print_labelled("hint", paint_for(analysis, PAINT_HINT), finding->hint, out);
     guard_spend(out->arena->guard, (out->length - start) / 8);
 }
 
@@ -109,6 +116,10 @@ static void print_symbol_sizes(const struct solved_symbol *symbol, bool constrai
         buffer_add_string(out, " up");
     else
         buffer_printf(out, " to %" PRId64 "%s", symbol->max, assumed_mark(symbol->max_assumed));
+    for (size_t i = 0; i < symbol->tie_count; i++) {
+        buffer_add_string(out, i ? ", " : "; tied to ");
+        buffer_add(out, symbol->ties[i]);
+    }
 }
 
 static void print_constraints(const struct analysis *analysis, const char *title, const char *owner_title,
@@ -153,20 +164,33 @@ static void print_valid_sizes(const struct analysis *analysis, struct buffer *ou
     print_constraints(analysis, "assumption", "made at", solution->assumptions, out);
 }
 
-void print_conclusions(const struct analysis *analysis, struct buffer *out)
+void print_errors(const struct analysis *analysis, struct buffer *out)
+{
+    for (size_t i = 0; i < analysis->errors.count; i++)
+        print_finding(analysis, PAINT_ERROR, &analysis->errors.items[i], out);
+}
+
+static void print_verdict(const struct analysis *analysis, struct buffer *out)
 {
     size_t errors = analysis->errors.count, warnings = analysis->warnings.count;
-    for (size_t i = 0; i < warnings; i++)
-        print_finding(analysis->arena, "warning", &analysis->warnings.items[i], out);
-    for (size_t i = 0; i < errors; i++)
-        print_finding(analysis->arena, "error", &analysis->errors.items[i], out);
-    print_valid_sizes(analysis, out);
+    bool passes = analysis_passes(analysis);
+    enum paint paint = paint_for(analysis, !passes ? PAINT_ERROR : warnings ? PAINT_WARNING : PAINT_GOOD);
     start_part(out);
+    paint_start(out, paint);
     if (errors)
         buffer_printf(out, "%zu error%s", errors, errors == 1 ? "" : "s");
     else
-        buffer_add_string(out, "ok");
+        buffer_add_string(out, passes ? "ok" : "failed under strict");
     if (warnings)
         buffer_printf(out, ", %zu warning%s", warnings, warnings == 1 ? "" : "s");
+    paint_end(out, paint);
     buffer_add_char(out, '\n');
+}
+
+void print_conclusions(const struct analysis *analysis, struct buffer *out)
+{
+    for (size_t i = 0; i < analysis->warnings.count; i++)
+        print_finding(analysis, PAINT_WARNING, &analysis->warnings.items[i], out);
+    print_valid_sizes(analysis, out);
+    print_verdict(analysis, out);
 }

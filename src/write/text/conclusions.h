@@ -10,7 +10,8 @@ static inline void start_part(struct buffer *out)
         buffer_add_char(out, '\n');
 }
 
-/* The end of a reply: warnings, errors, the valid sizes and a verdict. */
+void print_errors(const struct analysis *analysis, struct buffer *out);
+/* The end of a reply: warnings, the valid sizes and a verdict. */
 void print_conclusions(const struct analysis *analysis, struct buffer *out);
 
 #endif

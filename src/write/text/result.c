@@ -28,6 +28,18 @@ static void add_step(struct table *table, const struct analysis *analysis, const
     }
     if (is_first)
         add_row(table, (struct row){analysis, step, .is_first = true});
+    if (step->status != STEP_OK)
+        table_paint_row(table, paint_for(analysis, step->status == STEP_ERROR ? PAINT_ERROR : PAINT_FAINT));
+}
+
+/* One mistake can leave a whole model skipped, and a row for each step would bury it. */
+static void print_skipped_count(const struct analysis *analysis, struct buffer *out)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < analysis->step_count; i++)
+        count += analysis->steps[i].status == STEP_SKIPPED;
+    if (count)
+        buffer_printf(out, "(%zu %s%s skipped)\n", count, analysis->is_tree ? "block" : "node", count == 1 ? "" : "s");
 }
 
 static void print_steps(const struct analysis *analysis, struct buffer *out)
@@ -42,13 +54,17 @@ static void print_steps(const struct analysis *analysis, struct buffer *out)
     for (size_t i = 0; !(errors_only && analysis->is_tree) && i < analysis->input_count; i++)
         add_row(&table, (struct row){analysis, NULL, "(input)", &analysis->inputs[i], true});
     for (uint32_t i = 0; i < analysis->step_count; i++)
-        if (!errors_only || analysis->steps[i].status != STEP_OK)
+        if (!errors_only || analysis->steps[i].status == STEP_ERROR)
             add_step(&table, analysis, &analysis->steps[i]);
     /* Outputs that the model does not name are already among the rows, unless those were left out. */
     bool lists_outputs = !analysis->is_tree && (analysis->names_outputs || errors_only);
     for (size_t i = 0; lists_outputs && i < analysis->outputs.count; i++)
-        add_row(&table, (struct row){analysis, NULL, "(output)", analysis->outputs.items[i], true});
+        if (!errors_only || !analysis->errors.count || tensor_has_rank(analysis->outputs.items[i]))
+            add_row(&table, (struct row){analysis, NULL, "(output)", analysis->outputs.items[i], true});
+    start_part(out);
     table_write(&table, out);
+    if (errors_only)
+        print_skipped_count(analysis, out);
 }
 
 static void print_total(struct dim_scope *scope, const char *label, dim total, struct buffer *out)
@@ -63,6 +79,10 @@ void write_result_text(struct buffer *out, const struct analysis *analysis)
     struct dim_scope *scope = analysis->scope;
     bool has_totals = !analysis->is_tree || analysis->steps[0].status == STEP_OK;
     const struct group *summary = analysis->options->depth ? analysis_summary(analysis, step_scope).whole : NULL;
+    /* A whole table scrolls off a terminal, so there the errors follow it. */
+    bool leads_with_errors = analysis->options->errors_only && !summary;
+    if (leads_with_errors)
+        print_errors(analysis, out);
     if (summary)
         print_summary(analysis, summary, out);
     else
@@ -86,5 +106,7 @@ void write_result_text(struct buffer *out, const struct analysis *analysis)
         print_total(scope, "output bytes:", totals.output_bytes, out);
         print_total(scope, "parameter bytes:", totals.parameter_bytes, out);
     }
+    if (!leads_with_errors)
+        print_errors(analysis, out);
     print_conclusions(analysis, out);
 }

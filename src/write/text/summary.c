@@ -91,6 +91,8 @@ void print_summary(const struct analysis *analysis, const struct group *whole, s
         print_outputs(analysis, group, table_cell(&table));
         add_figure(&table, analysis->scope, group->parameters);
         add_figure(&table, analysis->scope, group->flops);
+        if (group->status != STEP_OK)
+            table_paint_row(&table, paint_for(analysis, group->status == STEP_ERROR ? PAINT_ERROR : PAINT_FAINT));
         guard_spend(analysis->arena->guard, COUNT_OF(columns) + (table.cells.length - start) / 4);
     }
     table_write(&table, out);

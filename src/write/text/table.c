@@ -71,6 +71,15 @@ struct buffer *table_cell(struct table *table)
     return &table->cells;
 }
 
+void table_paint_row(struct table *table, enum paint paint)
+{
+    size_t rows = paint ? table->starts.count / table->column_count : 0;
+    while (table->paints.count < rows) {
+        enum paint next = table->paints.count + 1 == rows ? paint : PAINT_NONE;
+        *LIST_PUSH(table->cells.arena, table->paints) = next;
+    }
+}
+
 struct cell {
     size_t start, length, width;
 };
@@ -100,7 +109,6 @@ static void write_row(const struct table *table, const struct cell *cells, const
         }
         column_start += widths[i] + GAP;
     }
-    buffer_add_char(out, '\n');
 }
 
 size_t table_write(struct table *table, struct buffer *out)
@@ -127,7 +135,11 @@ size_t table_write(struct table *table, struct buffer *out)
     for (size_t i = 0; i < columns; i++)
         total += widths[i] ? widths[i] + (total ? GAP : 0) : 0;
     for (size_t first = 0; total && first < count; first += columns) {
+        enum paint paint = first / columns < table->paints.count ? table->paints.items[first / columns] : PAINT_NONE;
+        paint_start(out, paint);
         write_row(table, cells + first, printable.bytes, widths, out);
+        paint_end(out, paint);
+        buffer_add_char(out, '\n');
         if (!first) {
             add_repeated(out, '-', total);
             buffer_add_char(out, '\n');
