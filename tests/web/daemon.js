@@ -1,4 +1,4 @@
-// Runs the built daemon on a free port.
+// Runs the daemon on a free port, from the folder that $BUILD names for `make` too.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
@@ -8,7 +8,7 @@ export const pathOf = (path) => fileURLToPath(new URL(`../../${path}`, import.me
 
 /** @param {Record<string, string>} [settings] SHAPED_* variables. */
 export async function startDaemon(settings = {}) {
-  const child = spawn(pathOf("build/shaped"), ["--port", "0"], { env: settings });
+  const child = spawn(pathOf(`${process.env.BUILD ?? "build"}/shaped`), ["--port", "0"], { env: settings });
   const exited = once(child, "exit");
   /** @type {string} */
   const url = await new Promise((resolve, reject) => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { BROWSER } from "./browser.js";
 import { dense } from "./models.js";
 import { playgroundTests } from "./playground.js";
 
@@ -108,7 +109,9 @@ test("the theme follows the system until it is switched", async (app) => {
   const isDark = async () =>
     /^rgb\(\d\d,/.test(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
   assert.equal(await isDark(), false);
-  await page.emulateMedia({ colorScheme: "dark" });
+  // Firefox cannot be told that the system's theme has changed.
+  if (BROWSER === "firefox") await page.click("#theme");
+  else await page.emulateMedia({ colorScheme: "dark" });
   assert.equal(await isDark(), true);
   await page.click("#theme");
   await page.reload();

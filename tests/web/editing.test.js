@@ -70,13 +70,16 @@ test("broken JSON is marked, and the last result stays", async (app) => {
 test("a late reply does not replace a newer one", async (app) => {
   const { page } = app;
   /** @type {Promise<import("playwright-core").Route>} */
-  const held = new Promise((resolve) => page.route("**/infer?*", resolve, { times: 1 }));
+  const held = new Promise((hold) => {
+    let count = 0;
+    page.route("**/infer?*", (route) => (count++ === 0 ? hold(route) : route.continue()));
+  });
   const writing = app.write(dense({ columns: 11 }));
   const late = await held;
-  const response = await late.fetch();
   await app.write(dense({ columns: 22 }));
   await writing;
-  await late.fulfill({ response });
+  // Firefox has by now forgotten the request that the page dropped.
+  await late.continue().catch(() => {});
   await page.evaluate(() => fetch("healthz"));
   await app.sees("#drawing .edge", "[batch, 22]");
   assert.doesNotMatch((await app.texts("#table")).join(), /11/);

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
+import { launchBrowser, saveScreenshot } from "./browser.js";
 import { pathOf, startDaemon } from "./daemon.js";
-import { launchBrowser } from "./playground.js";
 
 test("the form marks missing options, and gives the shape once they are filled in", async (context) => {
   const daemon = await startDaemon();
@@ -28,5 +28,5 @@ test("the form marks missing options, and gives the shape once they are filled i
   await page.fill("[name=kernel_size]", "[3, 5]");
   await page.getByText('["batch",8,30,28]').waitFor();
   assert.equal(await page.locator("input:invalid").count(), 0);
-  await page.screenshot({ path: pathOf("build/screenshots/form.png") });
+  await saveScreenshot(page, "form");
 });

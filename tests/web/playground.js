@@ -1,19 +1,11 @@
-// Drives the playground in headless Chromium, as a user would.
+// Drives the playground in a headless browser, as a user would.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
-import { chromium } from "playwright-core";
+import { BROWSER, launchBrowser, saveScreenshot } from "./browser.js";
 import { pathOf, startDaemon } from "./daemon.js";
 
-const SCREENSHOTS = pathOf("build/screenshots");
 const PATIENCE_MS = 30000;
-
-export function launchBrowser() {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath, chromiumSandbox: process.getuid?.() !== 0, args: ["--disable-quic"] });
-}
 
 export class Playground {
   /** @param {import("playwright-core").Page} page */
@@ -95,7 +87,6 @@ export function playgroundTests(settings) {
   /** @type {import("playwright-core").Browser} */
   let browser;
   before(async () => {
-    mkdirSync(SCREENSHOTS, { recursive: true });
     daemon = await startDaemon(settings);
     browser = await launchBrowser();
   });
@@ -107,25 +98,29 @@ export function playgroundTests(settings) {
   /** @param {string} title @param {(app: Playground) => Promise<void>} body */
   return (title, body) =>
     test(title, async () => {
-      const permissions = ["clipboard-read", "clipboard-write"];
-      const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, permissions });
-      page.setDefaultTimeout(PATIENCE_MS);
+      // Firefox has no such permissions; a preference opens its clipboard.
+      const permissions = BROWSER === "chromium" ? ["clipboard-read", "clipboard-write"] : [];
+      const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, permissions });
+      context.setDefaultTimeout(PATIENCE_MS);
       /** @type {string[]} */
       const faults = [];
-      page.on("pageerror", (error) => faults.push(String(error.stack)));
-      page.on("request", (request) => request.url().startsWith(`${daemon.url}/`) || faults.push(request.url()));
-      await page.addInitScript(() =>
+      context.on("weberror", (error) => faults.push(`${error.error()} ${error.error().stack}`));
+      context.on("request", (request) => new URL(request.url()).origin === daemon.url || faults.push(request.url()));
+      await context.addInitScript(() =>
         addEventListener("securitypolicyviolation", (event) => reportError(new Error(event.violatedDirective))),
       );
+      const page = await context.newPage();
       try {
         await page.goto(daemon.url);
         const app = new Playground(page);
         if (!settings?.SHAPED_TOKEN) await app.settle();
         await body(app);
       } finally {
-        await page.screenshot({ path: `${SCREENSHOTS}/${title.replace(/\W+/g, "-")}.png` });
-        await page.close();
-        assert.deepEqual(faults, []);
+        // In Firefox a screenshot itself adds an inline style, so the faults are taken before it.
+        const found = [...faults];
+        if (!page.isClosed()) await saveScreenshot(page, title);
+        await context.close();
+        assert.deepEqual(found, []);
       }
     });
 }
