@@ -251,7 +251,8 @@ components:
       description: |
         `text` is a table for people. Without this option, `Accept: text/plain` chooses it too. `onnx` gives a binary
         ONNX model back with its shapes declared, or JSON if it has errors; for any other body it is a 400.
-      schema: {type: string, enum: [json, text, onnx], default: json}
+        `weightless` gives one back without the data of its large tensors: a small file that gets the same replies.
+      schema: {type: string, enum: [json, text, onnx, weightless], default: json}
 
   requestBodies:
     Graph:

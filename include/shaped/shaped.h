@@ -51,7 +51,8 @@ enum shaped_format {
     SHAPED_AS_REQUESTED, /* by the option `format`; JSON without it */
     SHAPED_JSON,
     SHAPED_TEXT,
-    SHAPED_ONNX, /* an ONNX body with its shapes declared, in pieces; JSON if it has errors or is refused */
+    SHAPED_ONNX,       /* an ONNX body with its shapes declared, in pieces; JSON if it has errors or is refused */
+    SHAPED_WEIGHTLESS, /* an ONNX body without the data of its large tensors, whether or not it has errors */
 };
 
 /* What one call may spend. A zero field takes its default. That of `memory` and `work` follows the size of the model,

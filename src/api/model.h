@@ -4,12 +4,14 @@
 
 #include "block/walk.h"
 #include "graph/walk.h"
+#include "read/onnx/omissions.h"
 
 struct shaped_model {
     struct arena arena;
     const struct graph_model *graph; /* one of these two is NULL */
     const struct block_model *block;
     struct text body;
+    const struct omissions *omissions; /* of a filtered body */
 };
 
 /* Walks the model and solves its constraints. Without `learning`, each node is checked as if it stood alone. */

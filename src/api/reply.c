@@ -18,7 +18,7 @@ struct storage {
 struct writing {
     const struct problem *problem;
     const enum shaped_kind *vocabulary;
-    bool as_text, as_onnx;
+    enum shaped_format format;
     bool as_schema; /* of the vocabulary's kind of body */
     struct arena arena;
     struct shaped_reply reply;
@@ -30,18 +30,22 @@ static void write_reply(struct shaped_result *result, void *context)
     struct buffer out = {.arena = &writing->arena};
     struct shaped_reply reply = {SHAPED_OK, .content_type = JSON_TYPE};
     struct pieces pieces = {.fresh.arena = &writing->arena};
-    if (writing->as_onnx)
-        require_onnx_file(result);
+    bool as_text = writing->format == SHAPED_TEXT;
+    if (!writing->problem && !writing->vocabulary)
+        require_writable(result, writing->format);
     if (writing->problem) {
-        (writing->as_text ? write_problem_text : write_problem_json)(&out, writing->problem);
+        (as_text ? write_problem_text : write_problem_json)(&out, writing->problem);
         reply = (struct shaped_reply){writing->problem->status, writing->problem->over_budget, PROBLEM_TYPE};
-    } else if (writing->as_onnx && shaped_result_status(result) == SHAPED_OK) {
+    } else if (writing->format == SHAPED_WEIGHTLESS) {
+        write_weightless_onnx(&out, result->model->body);
+        reply.content_type = ONNX_TYPE;
+    } else if (writing->format == SHAPED_ONNX && shaped_result_status(result) == SHAPED_OK) {
         const struct shaped_model *model = result->model;
         const struct analysis *analysis = infer_declarations(model, &result->options, &result->work_arena);
-        write_result_onnx(&pieces, analysis, model->graph, model->body);
+        write_result_onnx(&pieces, analysis, model->graph, model->body, model->omissions);
         reply = (struct shaped_reply){SHAPED_OK, result->guard.fell_short, ONNX_TYPE};
     } else if (!writing->vocabulary) {
-        (writing->as_text ? write_result_text : write_result_json)(&out, result->analysis);
+        (as_text ? write_result_text : write_result_json)(&out, result->analysis);
         reply = (struct shaped_reply){shaped_result_status(result), result->guard.fell_short, JSON_TYPE};
     } else if (writing->as_schema) {
         (*writing->vocabulary == SHAPED_BLOCK ? write_block_schema : write_graph_schema)(&out, &op_catalog);
@@ -53,7 +57,7 @@ static void write_reply(struct shaped_result *result, void *context)
     struct storage *storage = ARENA_ARRAY(&writing->arena, struct storage, 1);
     *storage = (struct storage){writing->arena, pieces};
     writing->reply =
-        (struct shaped_reply){reply.status, reply.over_budget,        writing->as_text ? TEXT_TYPE : reply.content_type,
+        (struct shaped_reply){reply.status, reply.over_budget,        as_text ? TEXT_TYPE : reply.content_type,
                               out.bytes,    out.length + pieces.size, storage};
 }
 
@@ -82,10 +86,8 @@ struct shaped_reply shaped_result_write(struct shaped_result *result, enum shape
 {
     if (format == SHAPED_AS_REQUESTED)
         format = result->options.format;
-    bool as_text = format == SHAPED_TEXT;
-    struct shaped_reply reply =
-        try_writing(result, (struct writing){.as_text = as_text, .as_onnx = format == SHAPED_ONNX});
-    return reply.status ? reply : write_alone((struct writing){&result->guard.problem, .as_text = as_text});
+    struct shaped_reply reply = try_writing(result, (struct writing){.format = format});
+    return reply.status ? reply : write_alone((struct writing){&result->guard.problem, .format = format});
 }
 
 static struct shaped_reply write_and_free(struct shaped_result *result)
@@ -99,6 +101,11 @@ struct shaped_reply shaped_infer(enum shaped_kind kind, const void *body, size_t
                                  const struct shaped_request *request)
 {
     return write_and_free(shaped_analyse(kind, body, size, request));
+}
+
+struct shaped_reply body_infer(enum shaped_kind kind, struct body body, const struct shaped_request *request)
+{
+    return write_and_free(body_analyse(kind, body, request));
 }
 
 struct shaped_reply shaped_model_infer(const struct shaped_model *model, const struct shaped_request *request)

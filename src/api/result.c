@@ -13,7 +13,7 @@ static const struct shaped_result no_memory = {
 
 struct submission {
     enum shaped_kind kind;
-    struct text body;
+    struct body body;
     const struct shaped_request *request;
 };
 
@@ -55,21 +55,26 @@ static void read_model(struct shaped_result *result, void *context)
         return;
     guard_allow_reading(&result->guard);
     struct shaped_model *model = ARENA_NEW(&result->model_arena, struct shaped_model);
+    model->body = submission->body.bytes;
+    model->omissions = submission->body.omissions;
     if (submission->kind == SHAPED_BLOCK)
-        model->block = read_block(&result->model_arena, submission->body);
+        model->block = read_block(&result->model_arena, model->body);
+    else if (model->omissions)
+        model->graph = read_onnx_file(&result->model_arena, model->body, model->omissions);
     else
-        model->graph = read_graph(&result->model_arena, submission->body);
-    model->body = submission->body;
+        model->graph = read_graph(&result->model_arena, model->body);
     result->model = model;
 }
 
-void require_onnx_file(struct shaped_result *result)
+void require_writable(struct shaped_result *result, enum shaped_format format)
 {
-    if (!result->model->graph || !result->model->graph->is_onnx_file)
-        guard_refuse(&result->guard, SHAPED_UNREADABLE,
-                     "format=onnx writes shapes into a binary .onnx file, but the body is %s, which cannot be "
-                     "converted; ask for json or text",
-                     result->model->graph ? "JSON" : "a tree of layers");
+    bool is_onnx_file = result->model->graph && result->model->graph->is_onnx_file;
+    if (!is_onnx_file && (format == SHAPED_ONNX || format == SHAPED_WEIGHTLESS))
+        guard_refuse(
+            &result->guard, SHAPED_UNREADABLE,
+            "format=%s a binary .onnx file, but the body is %s, which cannot be converted; ask for json or text",
+            format == SHAPED_ONNX ? "onnx writes shapes into" : "weightless takes the weights out of",
+            result->model->graph ? "JSON" : "a tree of layers");
 }
 
 struct analysis *check_model(const struct shaped_model *model, const struct options *options, struct arena *arena)
@@ -83,8 +88,7 @@ static void read_and_infer(struct shaped_result *result, void *submission)
 {
     read_model(result, submission);
     const struct shaped_model *model = result->model;
-    if (result->options.format == SHAPED_ONNX)
-        require_onnx_file(result);
+    require_writable(result, result->options.format);
     /* The model is in its own arena if it was kept, and else in the result's. */
     guard_allow_inference(&result->guard, model->arena.size + result->model_arena.size,
                           model->block ? model->block->root.nodes : 0);
@@ -111,10 +115,15 @@ static struct shaped_result *result_new(const struct shaped_model *model, struct
     return result;
 }
 
+struct shaped_result *body_analyse(enum shaped_kind kind, struct body body, const struct shaped_request *request)
+{
+    return result_new(NULL, (struct submission){kind, body, request}, read_and_infer);
+}
+
 struct shaped_result *shaped_analyse(enum shaped_kind kind, const void *body, size_t size,
                                      const struct shaped_request *request)
 {
-    return result_new(NULL, (struct submission){kind, {size ? body : "", size}, request}, read_and_infer);
+    return body_analyse(kind, whole_body(body, size), request);
 }
 
 struct shaped_result *shaped_model_analyse(const struct shaped_model *model, const struct shaped_request *request)
@@ -149,11 +158,10 @@ void shaped_result_free(struct shaped_result *result)
     free(result);
 }
 
-struct shaped_model *shaped_model_read(enum shaped_kind kind, const void *body, size_t size,
-                                       const struct shaped_request *request, struct shaped_reply *problem)
+struct shaped_model *body_read(enum shaped_kind kind, struct body body, const struct shaped_request *request,
+                               struct shaped_reply *problem)
 {
-    struct shaped_result *result =
-        result_new(NULL, (struct submission){kind, {size ? body : "", size}, request}, read_model);
+    struct shaped_result *result = result_new(NULL, (struct submission){kind, body, request}, read_model);
     struct shaped_model *model = (struct shaped_model *)result->model;
     *problem = model ? (struct shaped_reply){0} : shaped_result_write(result, SHAPED_AS_REQUESTED);
     if (model) {
@@ -162,6 +170,12 @@ struct shaped_model *shaped_model_read(enum shaped_kind kind, const void *body, 
     }
     shaped_result_free(result);
     return model;
+}
+
+struct shaped_model *shaped_model_read(enum shaped_kind kind, const void *body, size_t size,
+                                       const struct shaped_request *request, struct shaped_reply *problem)
+{
+    return body_read(kind, whole_body(body, size), request, problem);
 }
 
 size_t shaped_model_memory(const struct shaped_model *model)

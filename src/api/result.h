@@ -2,6 +2,7 @@
 #ifndef SHAPED_API_RESULT_H
 #define SHAPED_API_RESULT_H
 
+#include "api/body.h"
 #include "api/model.h"
 
 struct shaped_result {
@@ -18,8 +19,8 @@ struct shaped_result {
 bool result_run(struct shaped_result *result, void (*steps)(struct shaped_result *result, void *context),
                 void *context);
 
-/* Refuses a model that cannot be written as SHAPED_ONNX. */
-void require_onnx_file(struct shaped_result *result);
+/* Refuses a model that cannot be written in this format. */
+void require_writable(struct shaped_result *result, enum shaped_format format);
 
 /* Refuses a `bind` of a name that the model does not have. */
 void refuse_unused_bindings(struct analysis *analysis, const struct shaped_model *model);

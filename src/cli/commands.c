@@ -9,7 +9,6 @@
 #include "cli/flags.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "cli/residence.h"
 #include "cli/usage.h"
 
 static _Noreturn void print_help(const char *command)
@@ -27,6 +26,7 @@ static _Noreturn void print_help(const char *command)
            "  --color auto|always|never     colour the text; auto does so on a terminal, unless NO_COLOR is set\n"
            "  --json                        print JSON in place of a table\n"
            "  -o, --output OUT.onnx         also write a .onnx FILE with its shapes declared; OUT may be FILE\n"
+           "  --format weightless           print or write a .onnx FILE without its weights, and nothing else\n"
            "  --request-work N              allow this many steps, in place of what the model's size allows\n"
            "  --request-memory SIZE         allow this much memory, such as 4G\n\n"
            "The exit status is 0, 1 for a model with errors (or warnings, under --strict),\n"
@@ -67,20 +67,36 @@ static int finish(struct shaped_reply reply, bool is_stdout_taken)
 static struct shaped_reply infer_and_write(enum shaped_kind kind, const struct input *input,
                                            const struct shaped_request *request, const char *path)
 {
-    if (input->mapped)
-        residence_limit(input->bytes, input->size);
-    struct shaped_result *result = shaped_analyse(kind, input->bytes, input->size, request);
+    struct shaped_result *result = body_analyse(kind, input->body, request);
     struct shaped_reply model = shaped_result_write(result, SHAPED_ONNX);
     struct shaped_reply answer = model.status == SHAPED_OK && strcmp(path, "-") == 0
                                      ? (struct shaped_reply){SHAPED_OK, .body = ""}
                                      : shaped_result_write(result, SHAPED_AS_REQUESTED);
-    residence_release();
     if (answer.status == SHAPED_OK) {
         output_check_external_data(path, result, input);
         output_write(path, &model, input);
     } else if (answer.status == SHAPED_INVALID) {
         fprintf(stderr, "shaped: the model has %s, so it is not written\n",
                 shaped_result_error(result, 0) ? "errors" : "warnings");
+    }
+    shaped_reply_free(&model);
+    shaped_result_free(result);
+    return answer;
+}
+
+/* Returns what to print, which is nothing unless it is refused. */
+static struct shaped_reply write_weightless(enum shaped_kind kind, const struct input *input,
+                                            const struct shaped_request *request, const char *path)
+{
+    struct shaped_result *result = body_analyse(kind, input->body, request);
+    struct shaped_reply model = shaped_result_write(result, SHAPED_WEIGHTLESS);
+    struct shaped_reply answer = {SHAPED_OK, .body = ""};
+    if (model.status == SHAPED_OK) {
+        output_refuse_input(path, input);
+        output_check_external_data(path, result, input);
+        output_write(path, &model, input);
+    } else {
+        answer = shaped_result_write(result, SHAPED_TEXT);
     }
     shaped_reply_free(&model);
     shaped_result_free(result);
@@ -136,7 +152,8 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
     if (argc - optind != 1)
         usage_fail("%s takes one FILE, or - for standard input", command);
     request.budget = flags_read_budget(memory, work);
-    if (strcmp(options[0].value, "onnx") == 0) {
+    bool is_weightless = strcmp(options[0].value, "weightless") == 0;
+    if (is_weightless || strcmp(options[0].value, "onnx") == 0) {
         options[0].value = "text";
         output = output ? output : "-";
     }
@@ -144,9 +161,10 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
     options[request.option_count++] =
         (struct shaped_option){"color", color_for(color, is_stdout_taken ? stderr : stdout)};
 
-    struct input input = input_open(argv[optind], output);
-    struct shaped_reply reply = output ? infer_and_write(kind, &input, &request, output)
-                                       : shaped_infer(kind, input.bytes, input.size, &request);
+    struct input input = input_open(argv[optind], kind, output && !is_weightless);
+    struct shaped_reply reply =
+        output ? (is_weightless ? write_weightless : infer_and_write)(kind, &input, &request, output)
+               : body_infer(kind, input.body, &request);
     input_close(&input);
     output_commit();
     free(options);

@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,9 +10,12 @@
 
 #include "cli/output.h"
 #include "cli/usage.h"
-#include "server/upload.h"
-#include "shaped/shaped.h"
+#include "read/sniff.h"
 
+enum { PIPE_BYTES = 256 << 10 };
+
+static struct quota no_limit = {.limit = SIZE_MAX};
+static const struct upload_space in_memory = {&no_limit, &no_limit};
 /* Written beforehand, since a signal's handler cannot format it. */
 static char changed_message[PATH_MAX + 100];
 
@@ -30,66 +34,65 @@ static void map_file(struct input *input)
     snprintf(changed_message, sizeof changed_message,
              "shaped: %s changed while it was being read; try again once it is written\n", input->path);
     signal(SIGBUS, fail_as_changed);
-    input->size = (size_t)input->status.st_size;
-    input->bytes = mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, fileno(input->file), 0);
-    if (input->bytes == MAP_FAILED)
+    input->mapping_size = (size_t)input->status.st_size;
+    input->mapped_file = fileno(input->file);
+    input->mapping = mmap(NULL, input->mapping_size, PROT_READ, MAP_PRIVATE, input->mapped_file, 0);
+    if (input->mapping == MAP_FAILED)
         usage_fail("cannot read %s: %m", input->path);
+    input->body.bytes = (struct text){input->mapping, input->mapping_size};
 }
 
-/* Moves what has been read to an unlinked file, adds the rest of the stream, and maps that. */
-static void spool_stream(struct input *input)
+static void check_kept(const struct input *input, const struct upload *upload, enum upload_status status)
 {
-    char path[PATH_MAX];
-    const char *folder = getenv("TMPDIR");
-    snprintf(path, sizeof path, "%s/shaped-XXXXXX", folder && *folder ? folder : "/tmp");
-    signal(SIGXFSZ, SIG_IGN);
-    int file = mkstemp(path);
-    FILE *spool = file >= 0 && unlink(path) == 0 ? fdopen(file, "w+b") : NULL;
-    for (size_t size = input->size, total = 0; spool && size && total <= SHAPED_MAX_ONNX_BYTES && !ferror(spool);) {
-        total += fwrite(input->bytes, 1, size, spool);
-        size = fread(input->bytes, 1, input->size, input->file);
-    }
-    if (!spool || ferror(spool) || fflush(spool) != 0 || fstat(file, &input->status) != 0)
-        usage_fail("cannot keep %s in %s: %m", input->path, path);
-    if (ferror(input->file))
-        usage_fail("cannot read %s: %m", input->path);
-    free(input->bytes);
-    fclose(input->file);
-    input->file = spool;
-    input->mapped = input->spooled = true;
-    map_file(input);
+    if (status != UPLOAD_OK)
+        usage_fail("cannot keep %s in %s: %m", input->path,
+                   status == UPLOAD_NO_MEMORY ? "memory" : upload->space->directory);
 }
 
 /* Stops just past the largest body, which the library then refuses. */
-static void read_stream(struct input *input, bool spools)
+static void read_stream(struct input *input, enum shaped_kind kind, bool keeps_weights)
 {
-    size_t capacity = 0;
-    while (input->size == capacity && capacity <= SHAPED_MAX_ONNX_BYTES) {
-        if (spools && capacity >= UPLOAD_MEMORY_LIMIT / 2) {
-            spool_stream(input);
-            return;
-        }
-        capacity = 2 * capacity + (64 << 10);
-        char *larger = realloc(input->bytes, capacity);
-        if (!larger)
-            usage_fail("cannot read %s: %m", input->path);
-        input->bytes = larger;
-        input->size += fread(larger + input->size, 1, capacity - input->size, input->file);
-    }
-    if (ferror(input->file))
+    static char piece[PIPE_BYTES];
+    static struct upload_space on_disk = {&no_limit, &no_limit};
+    const char *folder = getenv("TMPDIR");
+    on_disk.directory = folder && *folder ? folder : "/tmp";
+    signal(SIGXFSZ, SIG_IGN);
+    struct upload *stream = &input->stream;
+    *stream =
+        (struct upload){keeps_weights ? &on_disk : &in_memory, .drops_weights = kind == SHAPED_GRAPH && !keeps_weights};
+    /* The writer then waits less often. It fails, harmlessly, for what is not a pipe. */
+    fcntl(fileno(input->file), F_SETPIPE_SZ, PIPE_BYTES);
+    ssize_t size = 0;
+    for (size_t total = 0;
+         total <= SHAPED_MAX_ONNX_BYTES && (size = read(fileno(input->file), piece, sizeof piece)) > 0;
+         total += (size_t)size)
+        check_kept(input, stream, upload_append(stream, piece, (size_t)size));
+    if (size < 0)
         usage_fail("cannot read %s: %m", input->path);
+    check_kept(input, stream, upload_finish(stream));
+    input->body = upload_body(stream);
+    if (stream->spooled) {
+        input->mapping = stream->bytes;
+        input->mapping_size = stream->size;
+        input->mapped_file = stream->file;
+    }
 }
 
-struct input input_open(const char *path, bool spools)
+struct input input_open(const char *path, enum shaped_kind kind, bool keeps_weights)
 {
-    struct input input = {.path = path, .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe")};
+    struct input input = {
+        .path = path, .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe"), .graph.space = &in_memory};
     if (!input.file || fstat(fileno(input.file), &input.status) != 0)
         usage_fail("cannot read %s: %m", path);
-    input.mapped = S_ISREG(input.status.st_mode) && input.status.st_size > 0;
-    if (input.mapped)
+    if (S_ISREG(input.status.st_mode) && input.status.st_size > 0)
         map_file(&input);
     else
-        read_stream(&input, spools);
+        read_stream(&input, kind, keeps_weights);
+    bool is_large = input.mapping_size > UPLOAD_MEMORY_LIMIT && input.mapping_size <= SHAPED_MAX_ONNX_BYTES;
+    if (keeps_weights && is_large && kind == SHAPED_GRAPH && is_read_as_onnx(input.body.bytes)) {
+        check_kept(&input, &input.graph, upload_filter_mapping(&input.graph, input.mapping, input.mapping_size));
+        input.body = upload_body(&input.graph);
+    }
     return input;
 }
 
@@ -109,11 +112,12 @@ static bool has_changed(const struct input *input)
 
 void input_close(struct input *input)
 {
-    if (input->mapped && !input->spooled && has_changed(input))
+    bool is_file = input->mapping && !input->stream.spooled;
+    if (is_file && has_changed(input))
         fail_as_changed(0);
-    if (input->mapped)
-        munmap(input->bytes, input->size);
-    else
-        free(input->bytes);
+    if (is_file)
+        munmap(input->mapping, input->mapping_size);
+    upload_release(&input->stream);
+    upload_release(&input->graph);
     fclose(input->file);
 }

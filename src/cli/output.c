@@ -76,7 +76,7 @@ static int open_draft(const char *path, const struct stat *old)
 static bool copy_reply(int file, const struct shaped_reply *reply, const struct input *input)
 {
     static char block[REPLY_READ_BYTES];
-    struct reply_reader reader = {reply, input->mapped ? input->bytes : NULL, input->size, fileno(input->file)};
+    struct reply_reader reader = {reply, input->mapping, input->mapping_size, input->mapped_file};
     for (ssize_t size; (size = reply_read(&reader, block, sizeof block)) != 0;) {
         if (size < 0)
             usage_fail("cannot read %s: %m", input->path);
@@ -111,6 +111,14 @@ void output_commit(void)
     if (has_draft && rename(draft, target) != 0)
         usage_fail("cannot write %s: %m", target);
     has_draft = false;
+}
+
+void output_refuse_input(const char *path, const struct input *input)
+{
+    struct stat output;
+    if (strcmp(path, "-") != 0 && stat(path, &output) == 0 && S_ISREG(output.st_mode) &&
+        is_same_file(&output, &input->status))
+        usage_fail("%s is the input, whose weights would be lost; name another output", path);
 }
 
 /* Looks up a path that is relative to a model's folder. */

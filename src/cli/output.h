@@ -13,6 +13,9 @@ void output_commit(void);
 /* Removes what has been written. It may be called from a signal's handler. */
 void output_discard(void);
 
+/* Fails if `path` is the input, for an output that lacks its weights. */
+void output_refuse_input(const char *path, const struct input *input);
+
 /* Fails if `path` is a file that the model keeps weights in, and warns if those cannot be found from there. */
 void output_check_external_data(const char *path, struct shaped_result *result, const struct input *input);
 

@@ -134,7 +134,8 @@ static void read_option(struct options_reader *reader, struct text name, struct 
         read_includes(reader, value);
         break;
     default:
-        reader->options.format = SHAPED_JSON + choose(reader, "a value of `format`", value, "json, text, onnx");
+        reader->options.format =
+            SHAPED_JSON + choose(reader, "a value of `format`", value, "json, text, onnx, weightless");
     }
 }
 

@@ -5,15 +5,22 @@
 #include "read/onnx/reader.h"
 #include "read/sniff.h"
 
-const struct graph_model *read_graph(struct arena *arena, struct text body)
+const struct graph_model *read_onnx_file(struct arena *arena, struct text body, const struct omissions *omissions)
 {
     struct graph_model *model = ARENA_NEW(arena, struct graph_model);
-    if (shaped_is_json(body.bytes, body.length)) {
-        read_json_model(arena, body, model);
-    } else {
+    read_onnx_model(arena, body, omissions, model);
+    graph_link(model, &onnx_file_catalog, arena);
+    return model;
+}
+
+const struct graph_model *read_graph(struct arena *arena, struct text body)
+{
+    if (!shaped_is_json(body.bytes, body.length)) {
         refuse_foreign_format(arena->guard, body);
-        read_onnx_model(arena, body, model);
+        return read_onnx_file(arena, body, NULL);
     }
-    graph_link(model, model->is_onnx_file ? &onnx_file_catalog : &op_catalog, arena);
+    struct graph_model *model = ARENA_NEW(arena, struct graph_model);
+    read_json_model(arena, body, model);
+    graph_link(model, &op_catalog, arena);
     return model;
 }

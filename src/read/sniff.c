@@ -1,7 +1,5 @@
 #include "read/sniff.h"
 
-enum { SAMPLE_BYTES = 256 };
-
 #define SIGNATURE(literal)                                                                                             \
     {                                                                                                                  \
         literal, sizeof(literal) - 1                                                                                   \
@@ -84,7 +82,7 @@ void refuse_foreign_format(struct guard *guard, struct text body)
 /* Any plain text is taken for JSON, so that a mistake in its very first character gets a line and a column too. */
 bool shaped_is_json(const void *start, size_t size)
 {
-    struct text body = {start, size < SAMPLE_BYTES ? size : SAMPLE_BYTES};
+    struct text body = {start, size < SNIFFED_BYTES ? size : SNIFFED_BYTES};
     if (find_foreign_format(body))
         return false;
     struct text content = text_trim(without_byte_order_mark(body));
@@ -94,4 +92,9 @@ bool shaped_is_json(const void *start, size_t size)
         if (((unsigned char)content.bytes[i] < ' ' || content.bytes[i] == '\x7F') && !is_white_space(content.bytes[i]))
             return false;
     return true;
+}
+
+bool is_read_as_onnx(struct text start)
+{
+    return !shaped_is_json(start.bytes, start.length) && !find_foreign_format(start) && !is_wide_text(start);
 }

@@ -4,6 +4,11 @@
 
 #include "base/guard.h"
 
+/* So many tell what a body is. */
+enum { SNIFFED_BYTES = 256 };
+
+bool is_read_as_onnx(struct text start);
+
 struct text without_byte_order_mark(struct text body);
 
 bool is_zip_archive(struct text body);

@@ -60,6 +60,7 @@ static void check_size(struct exchange *exchange)
     const struct inference *inference = &exchange->inference;
     const struct settings *settings = exchange->service->settings;
     size_t size = exchange->received > inference->body.declared ? exchange->received : inference->body.declared;
+    size_t kept = inference->body.drops_weights ? 0 : size - omitted_bytes(inference->body.omissions);
     bool has_head = exchange->received >= sizeof exchange->head;
     if (size > SHAPED_MAX_JSON_BYTES && has_head && shaped_is_json(exchange->head, sizeof exchange->head))
         refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "the body is past the limit of %zu MiB for JSON",
@@ -72,17 +73,17 @@ static void check_size(struct exchange *exchange)
         refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE,
                "the body is past the limit of %zu GiB for ONNX (%zu MiB for JSON); save the weights as external data",
                SHAPED_MAX_ONNX_BYTES >> 30, SHAPED_MAX_JSON_BYTES >> 20);
-    else if (size > UPLOAD_MEMORY_LIMIT && size > settings->max_spool)
+    else if (kept > UPLOAD_MEMORY_LIMIT && kept > settings->max_spool)
         refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "the body is past the limit of %" PRIu64 " MiB of spool space",
                settings->max_spool >> 20);
 }
 
 static void check_upload(struct exchange *exchange, enum upload_status status)
 {
-    if (status == UPLOAD_SPOOL_FULL)
-        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the spool space that all uploads share is used up");
-    else if (status == UPLOAD_DISK_FAILED)
-        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the upload cannot be spooled to disk: %m");
+    if (status == UPLOAD_OK)
+        return;
+    exchange->reply = upload_problem(status);
+    upload_release(&exchange->inference.body);
 }
 
 static void prepare_inference(struct exchange *exchange)
@@ -95,6 +96,8 @@ static void prepare_inference(struct exchange *exchange)
     }
     inference->cache = &service->cache;
     inference->kind = exchange->route == ROUTE_BLOCK ? SHAPED_BLOCK : SHAPED_GRAPH;
+    inference->gives_file_back = exchange->query.wants_whole_file;
+    inference->body.drops_weights = inference->kind == SHAPED_GRAPH && !inference->gives_file_back;
     inference->request = (struct shaped_request){
         exchange->query.options,
         exchange->query.count,
@@ -204,10 +207,13 @@ static enum MHD_Result receive(struct exchange *exchange, const char *piece, siz
     }
     exchange->received += size;
     exchange->deadline->at = service_deadline(exchange->service, exchange->start, exchange->received);
-    if (!exchange->reply.status)
+    if (!exchange->reply.status) {
+        /* How much of a body is kept shows only as it comes, and a limit comes before what is merely used up. */
+        enum upload_status status = upload_append(&exchange->inference.body, piece, size);
         check_size(exchange);
-    if (!exchange->reply.status)
-        check_upload(exchange, upload_append(&exchange->inference.body, piece, size));
+        if (!exchange->reply.status)
+            check_upload(exchange, status);
+    }
     return exchange->received > HANG_UP_LIMIT ? MHD_NO : MHD_YES;
 }
 

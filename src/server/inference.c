@@ -1,8 +1,8 @@
 #include "server/inference.h"
 
 #include "base/guard.h"
+#include "read/sniff.h"
 #include "server/clock.h"
-#include "server/shedding.h"
 
 /* What fits in a brief try. JSON takes about ten times as long to decode as ONNX, unless it is in the cache. */
 enum {
@@ -42,12 +42,12 @@ static uint64_t at_most(uint64_t budget, uint64_t limit)
     return budget && budget < limit ? budget : limit;
 }
 
-/* JSON alone is cached. Hashing and keeping an ONNX file would slow each first call to save little on the next. */
 static bool is_cacheable(const struct inference *inference)
 {
     const struct upload *body = &inference->body;
-    return body->size && body->size < inference->cache->capacity && !body->spooled &&
-           shaped_is_json(body->bytes, body->size);
+    if (!body->size || body->size >= inference->cache->capacity || body->spooled || inference->gives_file_back)
+        return false;
+    return inference->kind == SHAPED_GRAPH || shaped_is_json(body->bytes, body->size);
 }
 
 /* False, with no reply, if the body is JSON of more than `json_limit` bytes that would have to be decoded. */
@@ -55,7 +55,6 @@ static bool infer(struct inference *inference, const struct shaped_request *requ
                   struct shaped_reply *reply)
 {
     struct upload *body = &inference->body;
-    const char *bytes = body->size ? body->bytes : "";
     bool cacheable = is_cacheable(inference);
     uint64_t hash = cacheable ? cache_hash(body) : 0;
     struct cache_entry *entry = cacheable ? cache_find(inference->cache, inference->kind, hash, body) : NULL;
@@ -64,13 +63,13 @@ static bool infer(struct inference *inference, const struct shaped_request *requ
         cache_release(entry);
         return true;
     }
-    if (body->size > json_limit && shaped_is_json(bytes, body->size))
+    if (body->size > json_limit && shaped_is_json(body->bytes, body->size))
         return false;
     if (!cacheable) {
-        *reply = shaped_infer(inference->kind, bytes, body->size, request);
+        *reply = body_infer(inference->kind, upload_body(body), request);
         return true;
     }
-    struct shaped_model *model = shaped_model_read(inference->kind, bytes, body->size, request, reply);
+    struct shaped_model *model = body_read(inference->kind, upload_body(body), request, reply);
     if (!model)
         return true;
     *reply = shaped_model_infer(model, request);
@@ -100,14 +99,23 @@ bool inference_try_briefly(struct inference *inference, struct shaped_reply *rep
     return false;
 }
 
+static struct shaped_reply give_spooled_file_back(const struct inference *inference)
+{
+    struct upload graph = {.space = inference->body.space};
+    enum upload_status status = upload_filter_mapping(&graph, inference->body.bytes, inference->body.size);
+    struct shaped_reply reply = status == UPLOAD_OK ? body_infer(SHAPED_GRAPH, upload_body(&graph), &inference->request)
+                                                    : upload_problem(status);
+    upload_release(&graph);
+    return reply;
+}
+
 struct shaped_reply inference_run(struct inference *inference)
 {
     const struct upload *body = &inference->body;
-    struct shedding shedding;
-    bool sheds = body->spooled && shedding_start(&shedding, body->bytes, body->size);
+    if (inference->gives_file_back && inference->kind == SHAPED_GRAPH && body->size > UPLOAD_MEMORY_LIMIT &&
+        body->spooled && is_read_as_onnx(upload_body(body).bytes))
+        return give_spooled_file_back(inference);
     struct shaped_reply reply;
     infer(inference, &inference->request, SIZE_MAX, &reply);
-    if (sheds)
-        shedding_stop(&shedding);
     return reply;
 }

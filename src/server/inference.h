@@ -9,6 +9,7 @@ struct inference {
     enum shaped_kind kind;
     struct upload body; /* the cache may take it */
     struct shaped_request request;
+    bool gives_file_back; /* with format=onnx, whose reply borrows the body */
 };
 
 /* Answers within a few milliseconds at most, which a connection's own thread can spare. If that is not enough it

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "server/headers.h"
 
 static const char *decode(struct query *query, char *text)
@@ -20,8 +21,12 @@ static void add_pair(struct query *query, char *pair)
     if (!*pair) /* as in "a=1&&b=2" */
         return;
     const char *name = decode(query, strsep(&pair, "="));
-    query->has_format |= strcmp(name, "format") == 0;
-    query->options[query->count++] = (struct shaped_option){name, pair ? decode(query, pair) : ""};
+    const char *value = pair ? decode(query, pair) : "";
+    if (strcmp(name, "format") == 0) {
+        query->has_format = true;
+        query->wants_whole_file = text_is(text_trim(text_of(value)), "onnx");
+    }
+    query->options[query->count++] = (struct shaped_option){name, value};
 }
 
 bool query_read(struct query *query, char *text, const char *accept)

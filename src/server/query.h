@@ -8,6 +8,7 @@ struct query {
     struct shaped_option *options;
     size_t count;
     bool has_format, has_nul;
+    bool wants_whole_file; /* format=onnx */
 };
 
 /* Reads a query string and `Accept` into a zeroed query. `text` is decoded in place, and the options point into it.

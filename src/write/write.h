@@ -4,6 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "graph/op.h"
+#include "read/onnx/omissions.h"
 #include "write/pieces.h"
 
 /* Writing spends work, since names and expressions repeat and a reply can be far larger than its request. */
@@ -11,9 +12,12 @@ enum { BYTES_PER_WORK = 32 };
 
 void write_result_json(struct buffer *out, const struct analysis *analysis);
 void write_result_text(struct buffer *out, const struct analysis *analysis);
-/* The ONNX file `body`, with the types of this analysis of it declared. The pieces borrow `body`. */
+/* The ONNX file `body`, with the types of this analysis of it declared. The pieces borrow `body`, or the whole
+ * file if `omissions` has that. */
 void write_result_onnx(struct pieces *out, const struct analysis *analysis, const struct graph_model *model,
-                       struct text body);
+                       struct text body, const struct omissions *omissions);
+/* The ONNX file `body`, without the data of its large tensors. */
+void write_weightless_onnx(struct buffer *out, struct text body);
 void write_problem_json(struct buffer *out, const struct problem *problem);
 void write_problem_text(struct buffer *out, const struct problem *problem);
 /* GET /ops and GET /blocks */

@@ -140,20 +140,40 @@ START_TEST(memory_goes_back_to_the_system_after_a_large_request)
     }
 }
 
-/* Many mid-sized tensors are the hard case: the kernel maps the neighbours of each page that is read. */
-static const int weight_counts[] = {2, 8192};
-
-START_TEST(weights_are_not_held_in_memory)
+static int post_file(FILE *file)
 {
-    daemon_start(NULL);
-    FILE *model = weighty_model(weight_counts[_i], 512 * MIB / (size_t)weight_counts[_i]);
-    off_t size = ftell(model);
+    off_t size = ftell(file);
     int connection = wire_begin_post((size_t)size, "");
     for (off_t sent = 0; sent < size;)
-        ck_assert_int_gt(sendfile(connection, fileno(model), &sent, (size_t)(size - sent)), 0);
-    fclose(model);
-    ck_assert_msg(wire_finish(connection) == 200, "%s", wire_reply);
-    ck_assert_int_lt(status_kibibytes("VmHWM:"), 100 << 10);
+        ck_assert_int_gt(sendfile(connection, fileno(file), &sent, (size_t)(size - sent)), 0);
+    fclose(file);
+    return wire_finish(connection);
+}
+
+static const int weight_counts[] = {2, 8192};
+
+START_TEST(weights_take_no_memory_and_no_disk)
+{
+    daemon_start(STRINGS("--max-spool", "0", "--spool-dir", "tests/no-such-folder"));
+    FILE *model = weighty_model(weight_counts[_i], 512 * MIB / (size_t)weight_counts[_i]);
+    ck_assert_msg(post_file(model) == 200, "%s", wire_reply);
+    ck_assert_int_lt(status_kibibytes("VmHWM:"), 40 << 10);
+    assert_still_serves();
+}
+
+/* A doc string of 71 MiB follows the weights, and then one that is cut short. The refusal counts all of the file. */
+START_TEST(a_file_that_is_large_without_its_weights_goes_to_the_spool)
+{
+    daemon_start(_i ? STRINGS("--max-spool", "68M") : NULL);
+    FILE *model = weighty_model(4, MIB);
+    fputs("\x32\x80\x80\xC0\x23", model);
+    fseek(model, 71 * MIB, SEEK_CUR);
+    fputs("\x32\x05x", model);
+    fflush(model);
+    char cause[100];
+    snprintf(cause, sizeof cause, "it has %ld bytes, but needs at least %ld", ftell(model), ftell(model) + 4);
+    ck_assert_int_eq(post_file(model), _i ? 413 : 400);
+    assert_contains(wire_reply, _i ? "68 MiB of spool" : cause);
     assert_still_serves();
 }
 
@@ -168,12 +188,13 @@ Suite *refusals_suite(void)
     tcase_add_test(tests, a_header_alone_reserves_no_memory);
     tcase_add_test(tests, all_uploads_share_the_spool);
     tcase_add_loop_test(tests, a_disk_that_fails_fails_one_request, 0, 2);
+    tcase_add_loop_test(tests, a_file_that_is_large_without_its_weights_goes_to_the_spool, 0, 2);
 
     /* A sanitizer's own memory would spoil these, so such runs exclude the tag. */
     tests = daemon_tcase(suite, "process memory");
     tcase_set_tags(tests, "unsanitized");
     tcase_add_test(tests, a_failed_allocation_fails_one_request);
     tcase_add_test(tests, memory_goes_back_to_the_system_after_a_large_request);
-    tcase_add_loop_test(tests, weights_are_not_held_in_memory, 0, 2);
+    tcase_add_loop_test(tests, weights_take_no_memory_and_no_disk, 0, 2);
     return suite;
 }

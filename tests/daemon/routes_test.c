@@ -1,6 +1,7 @@
 /* Each route, and the ways that a client can phrase a request. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/call.h"
 #include "support/daemon.h"
@@ -175,6 +176,23 @@ START_TEST(a_cached_model_gives_the_same_bytes)
     free(graph);
 }
 
+/* The two files differ in one size, which comes with weights that are dropped. */
+START_TEST(an_onnx_file_is_cached_without_its_weights)
+{
+    for (int round = 0; round < 4; round++) {
+        FILE *file = weighty_model(3, 40000 + round % 2 * 4);
+        size_t size = (size_t)ftell(file);
+        char *model = malloc(size);
+        ck_assert_int_eq(pread(fileno(file), model, size, 0), size);
+        fclose(file);
+        struct http_reply reply = HTTP(.path = "/infer", .body = model, .size = size);
+        assert_contains(reply.body, round % 2 ? "\"shape\":[10001]" : "\"shape\":[10000]");
+        ck_assert_int_eq(metric("shaped_cache_hits_total"), round < 2 ? 0 : round - 1);
+        ck_assert_uint_gt(HTTP(.path = "/infer?format=onnx", .body = model, .size = size).size, 120000);
+        free(model);
+    }
+}
+
 Suite *routes_suite(void)
 {
     Suite *suite = suite_create("routes");
@@ -193,5 +211,6 @@ Suite *routes_suite(void)
     tcase_add_test(tests, the_playground_has_a_strict_policy);
     tcase_add_test(tests, counts_requests_by_route_and_status);
     tcase_add_loop_test(tests, a_cached_model_gives_the_same_bytes, 0, 2);
+    tcase_add_test(tests, an_onnx_file_is_cached_without_its_weights);
     return suite;
 }

@@ -5,11 +5,11 @@ FUZZ_SECONDS ?= 900
 FUZZ_TARGETS ?= json onnx expression
 FUZZ_BUILD ?= $(BUILD)/fuzz
 FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/objects/%.o,$(LIBRARY_SOURCES) tests/fuzz/check.c)
+FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/objects/%.o,$(LIBRARY_SOURCES) tests/fuzz/check.c tests/support/filtering.c)
 
 $(FUZZ_BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
-	clang $(COMPILE) -O1 -g $(FUZZ_SANITIZERS) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+	clang $(COMPILE) -Itests -O1 -g $(FUZZ_SANITIZERS) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
 $(FUZZ_BUILD)/%_fuzz: $(FUZZ_BUILD)/objects/tests/fuzz/%_fuzz.o $(FUZZ_OBJECTS)
 	@clang $(FUZZ_SANITIZERS) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -o $@

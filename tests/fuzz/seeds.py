@@ -101,6 +101,19 @@ def as_onnx(request: Any) -> bytes | None:
         return None
 
 
+def weighty_models() -> Iterator[bytes]:
+    """A tensor with more data than the weight filter lets through, in each place that can hold one."""
+    shape = field(1, 2, 200) + field(2, 1) + field(8, "w")
+    for tensor in (shape + field(9, bytes(1600)), field(4, bytes(1400), bytes(200)) + shape):
+        sparse = field(1, tensor) + field(2, tensor) + field(3, 9999)
+        values = [field(5, tensor), field(5, tensor, field(1, 1)), field(10, tensor), field(22, sparse)]
+        attributes = [field(1, "value") + value for value in [*values, field(6, field(5, tensor))]]
+        nodes = [field(2, "c") + field(4, "Constant") + field(5, attribute) for attribute in attributes]
+        parts = [field(7, part) for part in [field(5, tensor), field(15, sparse), *(field(1, node) for node in nodes)]]
+        for part in [*parts, field(7, b"") + field(25, field(7, nodes[0]) + field(11, attributes[0]))]:
+            yield field(1, 10) + part + field(8, field(2, 21))
+
+
 def cases() -> Iterator[dict[str, Any]]:
     for path in sorted(ROOT.glob("tests/cases/*.json")):
         yield from json.loads(path.read_text())
@@ -136,6 +149,7 @@ def main(corpus: Path) -> None:
     tokens = [token.encode() for token in NUMBERS + OPERATORS]
     models = [as_onnx(case["request"]) for case in all_cases if not IS_TREE.search(json.dumps(case["request"]))]
     models += [path.read_bytes() for path in ROOT.glob("examples/*.onnx")]
+    models += weighty_models()
     for path in ROOT.glob("examples/keras/*.json"):
         bodies += [path.read_bytes(), keras_archive(path)]
     write_target(corpus / "json", bodies, [b'"%s"' % word for word in words] + tokens + [b"null", b"[]"])

@@ -101,6 +101,29 @@ class WritingTest(unittest.TestCase):
         self.assertEqual(shaped(self.model, "-o", data).returncode, 2)
         self.assertEqual(data.read_bytes(), bytes(TENSOR_BYTES))
 
+    def test_the_weightless_form(self) -> None:
+        body = UNET.read_bytes() + field(7, weight(b"w", field(9, bytes(TENSOR_BYTES))))
+        self.model.write_bytes(body)
+        small = self.folder / "small.onnx"
+        result = shaped(self.model, "--format", "weightless", "-o", small, "--bind", "height=3")
+        self.assertEqual((result.returncode, result.stdout), (0, b""))
+        self.assertLess(small.stat().st_size, UNET.stat().st_size + 30)
+        self.assertEqual(shaped(small, "--include", "cost").stdout, shaped(self.model, "--include", "cost").stdout)
+        piped = subprocess.check_output([PROGRAM, "infer", "-", "--format", "weightless"], input=body)
+        self.assertEqual(piped, small.read_bytes())
+        with running() as daemon:
+            self.assertEqual(daemon.send("POST", "/infer?format=weightless", body).body, piped)
+        self.assertIn(b"would be lost", shaped(self.model, "--format", "weightless", "-o", self.model).stderr)
+        self.assertEqual(self.model.read_bytes(), body)
+
+    def test_a_pipe_drops_its_weights(self) -> None:
+        self.model.write_bytes(UNET.read_bytes() + field(7, weight(b"w", field(9, bytes(100 * MIB)))))
+        with subprocess.Popen([PROGRAM, "infer", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            assert process.stdin
+            process.stdin.write(self.model.read_bytes())
+            self.assertLess(peak_memory(process.pid), 50 * MIB)
+            self.assertEqual(process.communicate()[0], shaped(self.model).stdout)
+
     def peak_of_command(self, source: str | Path, given: bytes, size: int) -> tuple[bytes, int]:
         """The peak is read while the command waits to write its last part."""
         command = [PROGRAM, "infer", str(source), "-o", "-"]

@@ -190,14 +190,15 @@ static void read_function(struct onnx_reader *reader, struct text bytes, struct 
     };
 }
 
-void read_onnx_model(struct arena *arena, struct text body, struct graph_model *model)
+void read_onnx_model(struct arena *arena, struct text body, const struct omissions *omissions,
+                     struct graph_model *model)
 {
     enum { IR_VERSION = 1, GRAPH = 7, OPSET = 8, FUNCTION = 25 };
-    if (body.length > SHAPED_MAX_ONNX_BYTES)
+    if (body.length + omitted_bytes(omissions) > SHAPED_MAX_ONNX_BYTES)
         guard_refuse(arena->guard, SHAPED_TOO_LARGE,
                      "the body is past the limit of %zu GiB of ONNX; save the model with external data",
                      SHAPED_MAX_ONNX_BYTES >> 30);
-    struct onnx_reader reader = {.file = {arena, body},
+    struct onnx_reader reader = {.file = {arena, body, omissions},
                                  .arena = arena,
                                  .model = model,
                                  .external_files.arena = arena,

@@ -28,7 +28,8 @@ struct onnx_reader {
 };
 
 /* A whole body of /infer, not yet linked. The model borrows its names from `body`. */
-void read_onnx_model(struct arena *arena, struct text body, struct graph_model *model);
+void read_onnx_model(struct arena *arena, struct text body, const struct omissions *omissions,
+                     struct graph_model *model);
 
 /* Call these before and after reading anything that can nest, such as a subgraph, to keep to SHAPED_MAX_NESTING. */
 static inline void onnx_enter(struct onnx_reader *reader)

@@ -11,7 +11,8 @@ void wire_refuse(const struct wire_file *file, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     /* 0x0A is the tag of every node and every name, so a model without one has lost its line ends. */
-    bool stripped = !memchr(file->body.bytes, '\n', file->body.length);
+    bool stripped =
+        file->omissions ? !file->omissions->has_line_end : !memchr(file->body.bytes, '\n', file->body.length);
     guard_refuse(file->arena->guard, SHAPED_UNREADABLE, "%s%s", cause,
                  stripped ? ". If it was sent with curl -d, which drops bytes, use --data-binary @FILE" : "");
 }
@@ -23,13 +24,14 @@ static size_t offset_of(const struct wire *wire)
 
 void wire_refuse_damage(const struct wire *wire, const char *what)
 {
+    size_t offset = offset_in_file(wire->file->omissions, offset_of(wire));
     /* Writers put ir_version, field 1, first. */
     if (wire->file->body.bytes[0] != (1 << 3 | PB_WT_VARINT))
         wire_refuse(wire->file,
                     "the body is neither JSON nor a readable ONNX model, which are what this service takes: "
                     "it has %s before byte %zu",
-                    what, offset_of(wire));
-    wire_refuse(wire->file, "the ONNX file is cut or damaged: it has %s before byte %zu", what, offset_of(wire));
+                    what, offset);
+    wire_refuse(wire->file, "the ONNX file is cut or damaged: it has %s before byte %zu", what, offset);
 }
 
 void wire_refuse_overrun(const struct wire *wire, uint32_t length)
@@ -37,8 +39,9 @@ void wire_refuse_overrun(const struct wire *wire, uint32_t length)
     size_t size = wire->file->body.length;
     if (offset_of(wire) + wire->stream.bytes_left == size && wire->file->body.bytes[0] == (1 << 3 | PB_WT_VARINT))
         wire_refuse(wire->file,
-                    "the ONNX file is cut short (truncated) or damaged: it has %zu bytes, but needs at least %zu", size,
-                    offset_of(wire) + length);
+                    "the ONNX file is cut short (truncated) or damaged: it has %zu bytes, but needs at least %zu",
+                    size + omitted_bytes(wire->file->omissions),
+                    offset_in_file(wire->file->omissions, offset_of(wire) + length));
     wire_refuse_damage(wire, "a field that is longer than what holds it");
 }
 

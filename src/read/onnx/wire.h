@@ -10,10 +10,12 @@
 #endif
 
 #include "base/arena.h"
+#include "read/onnx/omissions.h"
 
 struct wire_file {
     struct arena *arena;
     struct text body;
+    const struct omissions *omissions; /* NULL unless the body has been through the weight filter */
 };
 
 /* A message's bytes. A field that occurs twice gives a message in two parts, which protobuf merges. */

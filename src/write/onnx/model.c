@@ -38,6 +38,18 @@ static void close_message(struct onnx_writer *writer, struct opening opening, ui
     pieces_fill(writer->out, opening.gap, (struct text){header, size});
 }
 
+/* A field that the weight filter has been through is borrowed from the whole file, which is thus never read here. */
+static void keep_field(struct onnx_writer *writer, struct text field)
+{
+    const struct omissions *omissions = writer->reader.file.omissions;
+    if (omissions && omissions->file) {
+        size_t kept_at = (size_t)(field.bytes - writer->reader.file.body.bytes),
+               start = offset_in_file(omissions, kept_at);
+        field = (struct text){omissions->file + start, offset_in_file(omissions, kept_at + field.length) - start};
+    }
+    pieces_borrow(writer->out, field);
+}
+
 static struct graph_place enter(struct onnx_writer *writer, const struct graph *graph)
 {
     struct arena *arena = writer->reader.arena;
@@ -119,7 +131,7 @@ static void rewrite_declaration(struct onnx_writer *writer, struct graph_place *
     if (role == AS_OUTPUT && graph == writer->top)
         type = with_rank_of(writer->reader.arena, type, &old);
     if (stays_in_function(writer, &old, type))
-        pieces_borrow(writer->out, whole);
+        keep_field(writer, whole);
     else
         declare(writer, wire->number, wire->bytes, old.name, type, role != AS_VALUE_INFO);
 }
@@ -191,7 +203,7 @@ static void write_attribute(struct onnx_writer *writer, const struct wire *attri
         if (wire.number == GRAPH)
             write_graph_once(writer, &wire, parts, graph);
         else
-            pieces_borrow(writer->out, whole);
+            keep_field(writer, whole);
     }
     close_message(writer, opening, attribute->number);
 }
@@ -212,7 +224,7 @@ static void write_node(struct onnx_writer *writer, struct graph_place *place, co
     enum { ATTRIBUTE = 5 };
     const struct node *node = &place->graph->nodes[place->next_node++];
     if (!has_own_subgraph(node)) {
-        pieces_borrow(writer->out, whole);
+        keep_field(writer, whole);
         return;
     }
     struct opening opening = open_message(writer);
@@ -225,7 +237,7 @@ static void write_node(struct onnx_writer *writer, struct graph_place *place, co
         if (graph)
             write_attribute(writer, &wire, &parts, graph);
         else
-            pieces_borrow(writer->out, whole);
+            keep_field(writer, whole);
     }
     close_message(writer, opening, field->number);
 }
@@ -249,7 +261,7 @@ static void write_graph(struct onnx_writer *writer, const struct message *messag
         else if (wire.number == VALUE_INFO)
             rewrite_declaration(writer, &place, &wire, whole, AS_VALUE_INFO);
         else
-            pieces_borrow(writer->out, whole);
+            keep_field(writer, whole);
     }
     for (uint32_t n = 0; !writer->is_in_function && n < graph->node_count; n++) {
         for (uint32_t i = 0; i < graph->nodes[n].output_count; i++) {
@@ -276,20 +288,20 @@ static void write_function(struct onnx_writer *writer, const struct wire *field,
         else if (wire.number == VALUE_INFO)
             rewrite_declaration(writer, &place, &wire, whole, AS_VALUE_INFO);
         else
-            pieces_borrow(writer->out, whole);
+            keep_field(writer, whole);
     }
     writer->is_in_function = false;
     close_message(writer, opening, field->number);
 }
 
 void write_result_onnx(struct pieces *out, const struct analysis *analysis, const struct graph_model *model,
-                       struct text body)
+                       struct text body, const struct omissions *omissions)
 {
     enum { GRAPH = 7, FUNCTION = 25 };
     struct arena *arena = analysis->arena;
     struct onnx_writer writer = {
         out,
-        {.file = {arena, body}, .arena = arena, .type_index.arena = arena},
+        {.file = {arena, body, omissions}, .arena = arena, .type_index.arena = arena},
         analysis->options,
         &model->graph,
         types_to_declare(analysis, model),
@@ -309,7 +321,7 @@ void write_result_onnx(struct pieces *out, const struct analysis *analysis, cons
         else if (wire.number == FUNCTION)
             write_function(&writer, &wire, function++);
         else
-            pieces_borrow(out, whole);
+            keep_field(&writer, whole);
     }
     if (out->size > SHAPED_MAX_ONNX_BYTES)
         guard_refuse(arena->guard, SHAPED_TOO_LARGE,
