@@ -25,6 +25,9 @@ paths:
       - $ref: "#/components/parameters/input"
       - $ref: "#/components/parameters/nodes"
       - $ref: "#/components/parameters/depth"
+      - $ref: "#/components/parameters/train"
+      - $ref: "#/components/parameters/amp"
+      - $ref: "#/components/parameters/fit"
       - $ref: "#/components/parameters/include"
       - $ref: "#/components/parameters/strict"
       - $ref: "#/components/parameters/color"
@@ -59,6 +62,9 @@ paths:
       - $ref: "#/components/parameters/input"
       - $ref: "#/components/parameters/nodes"
       - $ref: "#/components/parameters/depth"
+      - $ref: "#/components/parameters/train"
+      - $ref: "#/components/parameters/amp"
+      - $ref: "#/components/parameters/fit"
       - $ref: "#/components/parameters/include"
       - $ref: "#/components/parameters/strict"
       - $ref: "#/components/parameters/color"
@@ -226,6 +232,22 @@ components:
       in: query
       description: Adds a `summary` by scope, down to this depth.
       schema: {type: integer, minimum: 1}
+    train:
+      name: train
+      in: query
+      description: Adds `memory`, for a training step with this optimiser.
+      schema: {type: string, enum: [sgd, momentum, adam, adamw]}
+    amp:
+      name: amp
+      in: query
+      description: Adds `memory`, under PyTorch's autocast to this dtype.
+      schema: {type: string, enum: [bfloat16, float16]}
+    fit:
+      name: fit
+      in: query
+      description: Adds `memory`, and the constraint that its peak is at most this many bytes. K, M, G and T are powers of 1024.
+      schema: {type: string}
+      example: 24G
     strict:
       name: strict
       in: query
@@ -242,9 +264,9 @@ components:
       description: |
         Extra fields. `values`: the known contents of small tensors. `layout`: `order` and `strides`. `cost`: `bytes`,
         `flops` and `totals`. `edges`: each node's `inputs` and `captures`, and the graph's `constants`; each
-        block's `pointer` and wiring; and a summary's `members` and `steps`.
+        block's `pointer` and wiring; and a summary's `members` and `steps`. `memory`: the peak, and each step's share.
       explode: false
-      schema: {type: array, items: {type: string, enum: [values, layout, cost, edges]}}
+      schema: {type: array, items: {type: string, enum: [values, layout, cost, edges, memory]}}
     format:
       name: format
       in: query
@@ -298,6 +320,7 @@ components:
           schema: {type: string}
         application/octet-stream:
           schema: {type: string, contentMediaType: application/octet-stream}
+        memory: {$ref: "#/components/schemas/MemoryShare"}
     BlockResult:
       description: The tree was read. With 422 it has errors, and every shape that could still be inferred.
       content:
@@ -424,6 +447,7 @@ components:
               description: What an optional or a map holds.
               $ref: "#/components/schemas/TensorSpec"
             key_dtype: {$ref: "#/components/schemas/DType"}
+            trainable: {type: boolean, description: "Of an input or a constant, for `train`."}
     TensorSpecs:
       description: A list of tensors, or an object from name to tensor.
       anyOf:
@@ -598,6 +622,7 @@ components:
         flops:
           description: With include=cost.
           $ref: "#/components/schemas/Amount"
+        memory: {$ref: "#/components/schemas/MemoryShare"}
     Finding:
       description: An error or a warning.
       type: object
@@ -610,7 +635,7 @@ components:
           type: string
           enum: [dim_mismatch, rank_mismatch, dtype_mismatch, bad_size, bad_attribute, bad_arity, undefined_tensor,
                  duplicate_tensor, cycle, unsatisfiable, raised, untraced,
-                 unknown_op, unknown_block, unproved, unchecked,
+                 unknown_op, unknown_block, unproved, out_of_memory, unchecked,
                  stale_declaration, nonconforming, loss_broadcast, frozen_size, wrong_layout]
         message: {type: string}
         source: {$ref: "#/components/schemas/Source"}
@@ -727,6 +752,31 @@ components:
         output_bytes:
           description: With include=cost, of all the tensors that are made inside it.
           $ref: "#/components/schemas/Amount"
+        memory: {$ref: "#/components/schemas/MemoryShare"}
+    MemoryShare:
+      description: With include=memory, the bytes that it and all inside it hold at the moment of the peak.
+      $ref: "#/components/schemas/Amount"
+    Memory:
+      description: With include=memory, `train`, `amp` or `fit`. An estimate of PyTorch's allocated bytes on one GPU.
+      type: object
+      required: [peak, node, parts]
+      properties:
+        peak:
+          description: With symbols, it is never below the figure that `bind` gives. Null if it cannot be told.
+          $ref: "#/components/schemas/Amount"
+        node: {type: [string, "null"], description: "The node or block that is running then. Null in the optimiser's step."}
+        phase: {type: string, enum: [forward, backward, optimizer]}
+        parts:
+          description: What is allocated then. Empty if the peak is null.
+          type: object
+          properties:
+            parameters: {$ref: "#/components/schemas/Amount"}
+            gradients: {$ref: "#/components/schemas/Amount"}
+            optimizer: {$ref: "#/components/schemas/Amount"}
+            inputs: {$ref: "#/components/schemas/Amount"}
+            activations: {$ref: "#/components/schemas/Amount"}
+            temporaries: {$ref: "#/components/schemas/Amount"}
+        reason: {type: string, description: Why the peak is null.}
     Totals:
       description: With include=cost.
       type: object
@@ -750,6 +800,7 @@ components:
           $ref: "#/components/schemas/Tensors"
         outputs: {$ref: "#/components/schemas/Tensors"}
         totals: {$ref: "#/components/schemas/Totals"}
+        memory: {$ref: "#/components/schemas/Memory"}
         summary: {$ref: "#/components/schemas/Summary"}
         errors: {$ref: "#/components/schemas/Findings"}
         warnings: {$ref: "#/components/schemas/Findings"}
@@ -812,6 +863,7 @@ components:
           type: array
           items: {$ref: "#/components/schemas/LayerResult"}
         totals: {$ref: "#/components/schemas/Totals"}
+        memory: {$ref: "#/components/schemas/Memory"}
         summary: {$ref: "#/components/schemas/Summary"}
         errors: {$ref: "#/components/schemas/Findings"}
         warnings: {$ref: "#/components/schemas/Findings"}

@@ -56,6 +56,10 @@ struct analysis {
     bool has_unchecked;       /* a warning says that the constraints may be too weak */
     struct solution solution; /* filled in by analysis_solve */
     struct names *step_index; /* by name, once it has been needed */
+    /* NULL unless memory is asked for: see memory/tape.h and memory/estimate.h. */
+    struct tape *tape;
+    const struct memory_estimate *memory;
+    const dim *memory_shares; /* by step, unless the peak is unknown */
 };
 
 /* analysis.c */
@@ -91,6 +95,12 @@ static inline uint32_t analysis_step_index(const struct analysis *analysis, cons
 static inline struct value *analysis_value(const struct analysis *analysis, const struct tensor *tensor)
 {
     return &analysis->values.items[tensor->id];
+}
+
+/* The bytes that the step, with its descendants, holds at the moment of the peak. */
+static inline dim analysis_memory_share(const struct analysis *analysis, const struct step *step)
+{
+    return analysis->memory_shares ? analysis->memory_shares[analysis_step_index(analysis, step)] : dim_unknown();
 }
 
 /* Gives the tensor its id. `producer` and `caused_by` may be NULL. */

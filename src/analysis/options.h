@@ -13,6 +13,15 @@ struct input_override {
     enum dtype dtype; /* DTYPE_UNKNOWN keeps the input's own */
 };
 
+enum optimizer { OPTIMIZER_NONE, OPTIMIZER_SGD, OPTIMIZER_MOMENTUM, OPTIMIZER_ADAM, OPTIMIZER_ADAMW };
+
+struct memory_options {
+    bool is_wanted;           /* by `include=memory`, or by any of these */
+    enum optimizer optimizer; /* `train` */
+    enum dtype autocast;      /* `amp`, or DTYPE_UNKNOWN */
+    int64_t fit;              /* bytes, or 0 */
+};
+
 struct options {
     const struct binding *bindings;
     size_t binding_count;
@@ -21,6 +30,7 @@ struct options {
     bool errors_only, values, layout, cost, edges;
     bool strict; /* warnings fail the model, as errors do */
     bool color;  /* of the text reply */
+    struct memory_options memory;
     enum shaped_format format;
     /* Set for a walk whose types are to be declared in a file. It gets, by slot, what holds of each value inside a
      * subgraph or a function in every run. */

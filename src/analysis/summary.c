@@ -262,6 +262,21 @@ static void add_output_bytes(struct summary_builder *builder)
     }
 }
 
+static void add_memory(struct summary_builder *builder)
+{
+    const struct analysis *analysis = builder->analysis;
+    for (uint32_t i = 0; i < analysis->step_count; i++) {
+        const struct step *step = &analysis->steps[i];
+        /* A container's share has its children's, so a block counts only in the groups that its parent is not in. */
+        const struct group *outer =
+            step->parent ? builder->group_of[analysis_step_index(analysis, step->parent)] : NULL;
+        for (struct group *group = builder->group_of[i]; group && group != outer; group = group->parent) {
+            guard_spend(analysis->arena->guard, 1);
+            group->memory = cost_add(analysis->scope, group->memory, analysis_memory_share(analysis, step));
+        }
+    }
+}
+
 struct summary analysis_summary(const struct analysis *analysis, scope_finder *scope_of)
 {
     struct summary_builder builder = {analysis, .index.arena = analysis->arena, .op_index.arena = analysis->arena};
@@ -274,6 +289,8 @@ struct summary analysis_summary(const struct analysis *analysis, scope_finder *s
         sum_up_graph(&builder, scope_of);
     if (analysis->options->cost)
         add_output_bytes(&builder);
+    if (analysis->memory)
+        add_memory(&builder);
     fold_repeats(analysis->scope, analysis->arena->guard, builder.root);
     return (struct summary){builder.root, builder.groups.items, builder.groups.count, builder.group_of,
                             builder.step_parameters};

@@ -16,6 +16,7 @@ struct group {
     enum step_status status;
     dim parameters, flops;
     dim output_bytes; /* of every tensor that is made inside it; only with `include=cost` */
+    dim memory;       /* its share of the peak; only with `include=memory` */
     dim weights_read; /* like `parameters`, but with those that an earlier scope has too */
     /* What it hands to the rest of the model, in the order that it is made. */
     LIST(const struct tensor *) outputs;

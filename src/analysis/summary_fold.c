@@ -47,6 +47,7 @@ static void absorb(struct dim_scope *scope, struct group *group, struct group *r
     repeat->folded_into = group;
     group->parameters = cost_add(scope, group->parameters, repeat->parameters);
     group->flops = cost_add(scope, group->flops, repeat->flops);
+    group->memory = cost_add(scope, group->memory, repeat->memory);
     group->output_bytes = cost_add(scope, group->output_bytes, repeat->output_bytes);
     repeat = repeat->first_child;
     for (struct group *child = group->first_child; child; child = child->next, repeat = repeat->next)

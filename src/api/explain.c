@@ -144,6 +144,7 @@ static void explain(void *context)
 
 void explain_errors(struct analysis *analysis, const struct shaped_model *model)
 {
+    hint_fitting_sizes(analysis, model);
     if (!has_size_error(analysis, &(struct names){0}))
         return;
     struct explanation explanation = {analysis, model, arena_scratch(analysis->arena), arena_scratch(analysis->arena)};

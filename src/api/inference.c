@@ -1,5 +1,7 @@
 /* Walks a model as often as it takes to settle its forks and its assumptions. For most models that is once. */
 #include "api/model.h"
+#include "memory/estimate.h"
+#include "memory/tape.h"
 #include "shape/fork.h"
 #include "shape/real_formula.h"
 
@@ -28,11 +30,15 @@ static struct analysis *walk_and_solve(const struct search *search, size_t side_
     dim_set_learning(analysis->scope, search->learning);
     if (!search->may_assume)
         dim_forbid_assuming(analysis->scope);
+    if (search->options->memory.is_wanted)
+        analysis->tape = tape_new(analysis);
     if (search->model->graph)
         walk_model(analysis, search->model->graph);
     else
         walk_blocks(analysis, search->model->block);
     analysis->rule.forks = NULL;
+    if (analysis->tape)
+        estimate_memory(analysis);
     analysis_solve(analysis);
     return analysis;
 }

@@ -32,6 +32,9 @@ struct analysis *check_model(const struct shaped_model *model, const struct opti
 /* Gives errors the edits that cure them, each tried on the model. It too does what the budget allows. */
 void find_fixes(struct analysis *analysis, const struct shaped_model *model);
 
+/* Gives an `out_of_memory` error the nearest sizes that fit, as far as the budget allows. */
+void hint_fitting_sizes(struct analysis *analysis, const struct shaped_model *model);
+
 /* Like infer_model, but no rule may assume anything, so some sizes may be left open. */
 struct analysis *infer_without_assuming(const struct shaped_model *model, const struct options *options,
                                         struct arena *arena);

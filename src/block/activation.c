@@ -46,7 +46,8 @@ static const struct input_def any_floats[] = {{"x", TYPES_FLOAT, PORT_ANY_RANK},
 #define ELEMENTWISE(name, what) ROW(name, block_return_same_shape, what "; the shape is kept", NULL, any_floats)
 
 static const struct block_type types[] = {
-    ELEMENTWISE("relu", "Zeroes negative elements"),
+    {"relu", block_return_same_shape, "Zeroes negative elements; the shape is kept", NULL, any_floats,
+     .memory = ELEMENTWISE_OP | KEEPS_OUTPUT},
     ELEMENTWISE("dropout", "Does nothing at inference time"),
     ELEMENTWISE("gelu", "The Gaussian error linear unit"),
     ELEMENTWISE("relu6", "Clips to the range from 0 to 6"),

@@ -1,5 +1,5 @@
 /* Attention, transformer layers and BERT: leaves that are made of named dense and normalising parts. */
-#include "block/call.h"
+#include "block/attention_memory.h"
 #include "shape/product.h"
 
 struct attention {
@@ -330,7 +330,7 @@ static const struct block_type types[] = {
     {"bert", infer_bert, "Embeds and encodes tokens `[N, T]`; returns the sequence `[N, T, E]` and the pooled `[N, E]`",
      "`token_embedding`, `type_embedding`, `position_embedding`, `embedding_norm_*`, an encoder's as `layer0_*` and so "
      "on, `pooler_*`",
-     INPUTS(BERT_INPUTS(PORT_OPTIONAL)), BERT},
+     INPUTS(BERT_INPUTS(PORT_OPTIONAL)), BERT, .record = record_bert},
     {"bert_pretraining", infer_bert_pretraining,
      "`bert` with both training heads; for positions `[N, I]`, returns `[N, 2]` and `[N * I, token_dictionary_size]`",
      "`bert`'s, and the two heads' as `nsp_*` and `mlm_*`", INPUTS(BERT_INPUTS(0), POSITIONS), BERT},

@@ -19,6 +19,7 @@ struct block_call {
     enum dtype dtype;                        /* of new outputs and parameters */
     enum dtype float_dtype, parameter_dtype; /* if a `prepare` sets them: in place of a row's float32, and of `dtype` */
     struct text prefix;                      /* starts the names of new parameters */
+    struct tensor_list untaken;              /* while it is recorded: see block/memory.h */
     /* For containers. */
     struct tree_walk *walk;
     struct step *step; /* it gets a `caused_by` when a child fails */

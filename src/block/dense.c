@@ -1,5 +1,5 @@
 /* Dense layers and embeddings. */
-#include "block/call.h"
+#include "block/memory.h"
 #include "shape/product.h"
 
 void block_dense(struct block_call *call, const struct tensor *x, dim features, dim units, bool bias,
@@ -21,6 +21,11 @@ static bool infer_linear(struct block_call *call)
     block_dense(call, call->x, features, block_count(call, "units"), attr_bool(&call->options, "bias"),
                 block_new_outputs(call, 1));
     return true;
+}
+
+static void record_linear(struct block_call *call)
+{
+    tape_return(block_tape(call), block_record_dense(call, call->x, attr_bool(&call->options, "bias")), call->made);
 }
 
 static bool infer_linear_collection(struct block_call *call)
@@ -106,7 +111,8 @@ static bool infer_position_embedding(struct block_call *call)
 
 static const struct block_type types[] = {
     {"linear", infer_linear, "A dense layer over the last axis: `[..., F]` becomes `[..., units]`",
-     "`weight [units, F]`, `bias [units]`", FLOAT_INPUT(1, MAX_RANK), DENSE_OPTIONS, .multiplies = true},
+     "`weight [units, F]`, `bias [units]`", FLOAT_INPUT(1, MAX_RANK), DENSE_OPTIONS, .multiplies = true,
+     .record = record_linear},
     {"linear_collection", infer_linear_collection,
      "A separate dense layer at each position of the inner axes: `[N, *S, F]` becomes `[N, *S, units]`",
      "`weight [*S, F, units]`, `bias [*S, units]`", FLOAT_INPUT(2, MAX_RANK), DENSE_OPTIONS, .multiplies = true},

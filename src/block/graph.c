@@ -1,4 +1,5 @@
 /* A `graph` block: the graph's own walk infers the op nodes, and the walk over blocks the other children. */
+#include "block/memory.h"
 #include "block/visit.h"
 #include "graph/node.h"
 
@@ -18,6 +19,17 @@ static const struct tensor *own_value(struct block_call *call, const struct tens
         renamed(call->arena, tensor, path.length ? rule_format(call->rule, "%t/%t", path, tensor->name) : tensor->name);
     analysis_add_value(call->walk->analysis, value, NULL, NULL);
     return renamed(call->arena, value, tensor->name);
+}
+
+static void hold_own_values(struct block_call *call, const struct walk *walk)
+{
+    const struct graph *graph = walk->graph;
+    struct tensor_list parameters = block_hold_parameters(call);
+    for (uint32_t i = 0; i < parameters.count; i++)
+        tape_name(block_tape(call), parameters.items[i],
+                  walk->values[graph_input_slot(graph, (uint32_t)call->inputs.count + i)]);
+    for (uint32_t i = 0; i < graph->constant_count; i++)
+        tape_hold_constant(block_tape(call), walk->values[graph_constant_slot(graph, i)]);
 }
 
 static bool define_boundary(struct block_call *call, struct walk *walk)
@@ -46,6 +58,8 @@ static bool define_boundary(struct block_call *call, struct walk *walk)
         struct tensor parameter = parameter_tensor(&call->step->parameters[i]);
         walk->values[graph_input_slot(graph, (uint32_t)given + i)] = own_value(call, &parameter);
     }
+    if (block_tape(call))
+        hold_own_values(call, walk);
     return true;
 }
 

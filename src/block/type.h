@@ -59,6 +59,9 @@ struct block_type {
     /* The option that says how many layers a leaf hides, and what each counts towards the node limit. */
     const char *depth_option;
     int nodes_per_layer;
+    /* For `include=memory`: the layer as one call, or else a function that records its calls. See memory/use.h. */
+    memory_use memory;
+    void (*record)(struct block_call *call);
     /* Of a dialect's row: see block/dialect.h. */
     const char *base; /* the name of the type that it runs */
     const struct fixed_option *fixed;

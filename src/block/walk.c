@@ -1,5 +1,6 @@
 #include "graph/walk.h"
 #include "block/checks.h"
+#include "block/memory.h"
 #include "block/translate.h"
 #include "block/visit.h"
 
@@ -187,6 +188,8 @@ bool tree_visit(struct tree_walk *walk, struct step *step, struct tensor_list in
         analysis_add_value(analysis, &call.made[i], step, NULL);
     step->outputs = call.outputs;
     step->status = STEP_OK;
+    if (analysis->tape)
+        block_record_step(&call);
     layout_pass_on(walk, step);
     return true;
 }

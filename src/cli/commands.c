@@ -22,6 +22,10 @@ static _Noreturn void print_help(const char *command)
            "  --input pixels:uint8[8,3,h,w] replace its dtype too\n"
            "  --nodes errors                leave out the nodes that are ok\n"
            "  --include values,layout,cost  add fields\n"
+           "  --include memory              estimate the peak memory of inference\n"
+           "  --train adam                  or of a training step; also sgd, momentum and adamw\n"
+           "  --amp bfloat16                under autocast; also float16\n"
+           "  --fit 24G                     allow only the sizes whose peak is within this\n"
            "  --strict                      fail on warnings too\n"
            "  --color auto|always|never     colour the text; auto does so on a terminal, unless NO_COLOR is set\n"
            "  --json                        print JSON in place of a table\n"
@@ -111,6 +115,9 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
         {"input", required_argument, NULL, PASSED_ON},
         {"nodes", required_argument, NULL, PASSED_ON},
         {"depth", required_argument, NULL, PASSED_ON},
+        {"train", required_argument, NULL, PASSED_ON},
+        {"amp", required_argument, NULL, PASSED_ON},
+        {"fit", required_argument, NULL, PASSED_ON},
         {"include", required_argument, NULL, PASSED_ON},
         {"strict", no_argument, NULL, PASSED_ON},
         {"color", required_argument, NULL, COLOR},

@@ -25,6 +25,9 @@ struct op_def {
     bool (*prepare)(struct op_call *call);
     /* Is not called, and the outputs' ranks stay unknown, if an input without PORT_ANY_RANK has an unknown rank. */
     bool (*infer)(struct op_call *call);
+    /* For `include=memory`: the op as one call, or else a function that records its calls. See memory/use.h. */
+    memory_use memory;
+    void (*record)(struct op_call *call);
 };
 
 struct op_family {
@@ -37,6 +40,8 @@ struct op_convention {
     const struct op_def *(*find_row)(const struct op_domain *domain, struct text name, uint8_t *form);
     /* Takes the place of the row's checks and the call of its rule. It calls op_start_outputs. */
     bool (*apply)(struct op_call *call);
+    /* Binds a call that has succeeded once more, for op_record_row. */
+    void (*record)(struct op_call *call);
 };
 
 struct op_domain {
@@ -81,6 +86,7 @@ struct op_call {
      * the first input's order and an unknown rank. A dim_unknown() left in a shape becomes a generated symbol. */
     struct tensor *outputs;
     size_t output_count; /* the number that the node names */
+    memory_use memory;   /* while it is recorded: what the node adds to its row's words, such as IN_PLACE */
 };
 
 /* NULL if the node does not give it. */

@@ -2,6 +2,7 @@
 #ifndef SHAPED_GRAPH_ROW_H
 #define SHAPED_GRAPH_ROW_H
 
+#include "memory/use.h"
 #include "shape/dtype.h"
 
 /* A macro writes an entry of a table with this, since clang-format takes bare braces there for a block of code. */

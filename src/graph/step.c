@@ -1,4 +1,5 @@
 /* Makes a node of the top graph a step. A fault stops only what reads its outputs, so one call finds all the others. */
+#include "graph/memory.h"
 #include "graph/node.h"
 #include "graph/order.h"
 
@@ -63,6 +64,8 @@ void walk_step(struct walk *walk, const struct node *node, struct step *step)
         step->status = STEP_OK;
         step->flops = analysis->rule.flops;
         define_outputs(walk, node, step, outputs, NULL);
+        if (analysis->tape)
+            walk_record_step(walk, step, outputs);
         return;
     }
     walk_fail_outputs(walk, node, step);

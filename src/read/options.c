@@ -1,6 +1,7 @@
 /* The query string's pairs. */
 #include "base/names.h"
 #include "read/option_binding.h"
+#include "read/option_memory.h"
 #include "read/option_shape.h"
 #include "read/read.h"
 #include "read/tensor_builder.h"
@@ -83,11 +84,12 @@ static void read_override(struct options_reader *reader, struct text value)
 static void read_includes(struct options_reader *reader, struct text list)
 {
     struct options *options = &reader->options;
-    bool *const flags[] = {&options->values, &options->layout, &options->cost, &options->edges};
+    bool *const flags[] = {&options->values, &options->layout, &options->cost, &options->edges,
+                           &options->memory.is_wanted};
     while (list.length) {
         struct text word = next_list_item(&list);
         if (word.length)
-            *flags[choose(reader, "a value of `include`", word, "values, layout, cost, edges")] = true;
+            *flags[choose(reader, "a value of `include`", word, "values, layout, cost, edges, memory")] = true;
     }
 }
 
@@ -110,8 +112,10 @@ static bool read_switch(struct options_reader *reader, const char *noun, struct 
 
 static void read_option(struct options_reader *reader, struct text name, struct text value)
 {
-    enum { BIND, INPUT, NODES, INCLUDE, DEPTH, STRICT, COLOR, FORMAT };
-    switch (choose(reader, "an option", name, "bind, input, nodes, include, depth, strict, color, format")) {
+    enum { BIND, INPUT, NODES, INCLUDE, DEPTH, TRAIN, AMP, FIT, STRICT, COLOR, FORMAT };
+    struct memory_options *memory = &reader->options.memory;
+    switch (choose(reader, "an option", name,
+                   "bind, input, nodes, include, depth, train, amp, fit, strict, color, format")) {
     case BIND:
         read_bindings(reader, value);
         break;
@@ -123,6 +127,16 @@ static void read_option(struct options_reader *reader, struct text name, struct 
         break;
     case DEPTH:
         read_depth(reader, value);
+        break;
+    case TRAIN:
+        memory->optimizer = OPTIMIZER_SGD + choose(reader, "a value of `train`", value, "sgd, momentum, adam, adamw");
+        break;
+    case AMP:
+        memory->autocast =
+            choose(reader, "a value of `amp`", value, "bfloat16, float16") ? DTYPE_FLOAT16 : DTYPE_BFLOAT16;
+        break;
+    case FIT:
+        memory->fit = read_byte_size(reader->arena->guard, value);
         break;
     case STRICT:
         reader->options.strict = read_switch(reader, "a value of `strict`", value);
@@ -145,6 +159,8 @@ struct options read_options(struct arena *arena, const struct shaped_option *pai
     for (const struct shaped_option *pair = pairs; count--; pair++)
         if (pair->name[0] || (pair->value && pair->value[0]))
             read_option(&reader, text_of(pair->name), text_trim(text_of(pair->value ? pair->value : "")));
+    struct memory_options *memory = &reader.options.memory;
+    memory->is_wanted |= memory->optimizer || memory->autocast || memory->fit;
     reader.options.bindings = reader.bindings.items;
     reader.options.binding_count = reader.bindings.count;
     reader.options.overrides = reader.overrides.items;

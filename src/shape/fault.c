@@ -22,6 +22,7 @@ const char *fault_code_name(enum fault_code code)
         [FAULT_UNKNOWN_OP] = "unknown_op",
         [FAULT_UNKNOWN_BLOCK] = "unknown_block",
         [FAULT_UNPROVED] = "unproved",
+        [FAULT_OUT_OF_MEMORY] = "out_of_memory",
         [FAULT_UNCHECKED] = "unchecked",
         [FAULT_STALE] = "stale_declaration",
         [FAULT_NONCONFORMING] = "nonconforming",

@@ -28,6 +28,7 @@ enum fault_code {
     FAULT_UNKNOWN_OP,
     FAULT_UNKNOWN_BLOCK,
     FAULT_UNPROVED,
+    FAULT_OUT_OF_MEMORY,
     /* Warnings only. */
     FAULT_UNCHECKED,
     FAULT_STALE,

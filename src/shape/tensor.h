@@ -13,6 +13,9 @@ enum {
 
 enum __attribute__((packed)) tensor_kind { KIND_TENSOR, KIND_SEQUENCE, KIND_OPTIONAL, KIND_MAP };
 
+/* What a model says of an input or a constant, as `trainable`. */
+enum __attribute__((packed)) training { TRAINING_UNSTATED, TRAINING_OFF, TRAINING_ON };
+
 /* A floating-point element: `number`, unless `formula` says how it follows from sizes (shape/real.h). */
 struct real {
     double number;
@@ -47,7 +50,8 @@ struct tensor {
     uint32_t id;          /* its row in the walk's table of values; 0 for one that lives inside a step */
     int rank;
     enum dtype dtype;
-    enum tensor_kind kind;
+    enum tensor_kind kind : 4;
+    enum training training : 4;
     enum contents_kind contents;
     bool fortran_order : 1;
     bool empty : 1;         /* ND4J's rank-0 array with no element */

@@ -1,9 +1,9 @@
 /* Binds a node's positional and keyword arguments to the parameters of its row, as Python would. */
 #include "ops/torch/call.h"
 
-/* Any op may be given these. None but `out` changes a shape or a dtype. */
+/* Any op may be given these. None but `out` changes a shape or a dtype. The last two are the tracer's, for record.c. */
 static const char common_keywords[] =
-    "out|device|layout|requires_grad|pin_memory|memory_format|generator|non_blocking|names";
+    "out|device|layout|requires_grad|pin_memory|memory_format|generator|non_blocking|names|autograd|autocast";
 
 /* NumPy's names, which PyTorch takes too. */
 static const struct {

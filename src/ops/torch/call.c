@@ -61,4 +61,4 @@ static bool apply(struct op_call *call)
     return !bound.out || store_in(call, bound.out, false);
 }
 
-const struct op_convention torch_convention = {torch_find_row, apply};
+const struct op_convention torch_convention = {torch_find_row, apply, torch_record};

@@ -26,6 +26,10 @@ struct bound_call {
 /* Replaces the call's inputs and attributes with the parameters of the first overload that fits, and checks them. */
 bool torch_bind(struct op_call *call, struct bound_call *bound);
 
+/* record.c */
+
+void torch_record(struct op_call *call);
+
 /* values.c */
 
 enum fit { FIT_NO, FIT_YES, FIT_UNFOLLOWED };

@@ -9,10 +9,10 @@
 #include "read/tensor_builder.h"
 #include "shape/real_number.h"
 
-enum { NAME, DTYPE, SHAPE, VALUE, ORDER, EMPTY, KIND, ITEMS, ITEM, KEY_DTYPE, TENSOR_FIELD_COUNT };
-static const struct text tensor_field_names[] = {FIELD("name"),  FIELD("dtype"),    FIELD("shape"), FIELD("value"),
-                                                 FIELD("order"), FIELD("empty"),    FIELD("kind"),  FIELD("items"),
-                                                 FIELD("item"),  FIELD("key_dtype")};
+enum { NAME, DTYPE, SHAPE, VALUE, ORDER, EMPTY, KIND, ITEMS, ITEM, KEY_DTYPE, TRAINABLE, TENSOR_FIELD_COUNT };
+static const struct text tensor_field_names[] = {FIELD("name"),  FIELD("dtype"),     FIELD("shape"),    FIELD("value"),
+                                                 FIELD("order"), FIELD("empty"),     FIELD("kind"),     FIELD("items"),
+                                                 FIELD("item"),  FIELD("key_dtype"), FIELD("trainable")};
 static const struct fields tensor_fields = {"a tensor", tensor_field_names, TENSOR_FIELD_COUNT};
 
 /* Whether it is a number, whole or not, and so cannot be a symbol's name. */
@@ -280,6 +280,8 @@ void read_tensor(const struct place *place, enum dtype fallback, struct tensor *
     if (place_given(&field[SHAPE]))
         read_shape(&field[SHAPE], tensor);
     read_layout(field, tensor);
+    if (place_given(&field[TRAINABLE]))
+        tensor->training = place_bool(&field[TRAINABLE]) ? TRAINING_ON : TRAINING_OFF;
     enum tensor_kind kind = read_kind(field);
     allow_field(&field[VALUE], kind == KIND_TENSOR, "a plain tensor");
     allow_field(&field[ITEMS], kind == KIND_SEQUENCE, "a sequence");

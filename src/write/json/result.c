@@ -99,6 +99,10 @@ static void write_step(struct writer *writer, const struct step *step)
         buffer_add_string(out, ",\"flops\":");
         write_dim(writer, step->flops);
     }
+    if (analysis->memory) {
+        buffer_add_string(out, ",\"memory\":");
+        write_dim(writer, analysis_memory_share(analysis, step));
+    }
     buffer_add_char(out, '}');
 }
 
@@ -151,6 +155,8 @@ void write_result_json(struct buffer *out, const struct analysis *analysis)
         write_figure(&writer, ",\"parameter_bytes\":", totals.parameter_bytes);
         buffer_add_char(out, '}');
     }
+    if (analysis->memory)
+        write_memory(&writer);
     if (analysis->options->depth)
         write_summary(&writer);
     buffer_add_char(out, ',');

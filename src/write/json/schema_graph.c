@@ -13,7 +13,7 @@ static const char fixed_defs[] =
     "'value':{'description':'The contents, flat and row-major.','type':['array','number','boolean','string','null']},"
     "'order':{'enum':['c','f']},'empty':{'type':'boolean'},'kind':{'enum':['tensor','sequence','optional','map']},"
     "'items':{'type':'array','items':{'$ref':'#/$defs/tensor'}},'item':{'$ref':'#/$defs/tensor'},"
-    "'key_dtype':{'$ref':'#/$defs/dtype'}}}},"
+    "'trainable':{'type':'boolean'},'key_dtype':{'$ref':'#/$defs/dtype'}}}},"
     "'tensors':{'description':'A list of tensors, or an object from name to tensor.','type':['array','object','null'],"
     "'items':{'$ref':'#/$defs/tensor'},'additionalProperties':{'$ref':'#/$defs/tensor'}},"
     "'names':{'description':'Names of tensors. An empty one skips an optional input.','type':['array','null'],"

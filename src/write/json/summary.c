@@ -38,6 +38,10 @@ static void write_group(struct writer *writer, const struct group *group)
         buffer_add_string(out, ",\"output_bytes\":");
         write_dim(writer, group->output_bytes);
     }
+    if (writer->analysis->memory) {
+        buffer_add_string(out, ",\"memory\":");
+        write_dim(writer, group->memory);
+    }
     buffer_add_char(out, '}');
 }
 

@@ -43,6 +43,9 @@ void write_port_names(struct buffer *out, const struct port *ports, uint32_t cou
 /* `,"pointer":...` and the other fields that say how a block is connected. */
 void write_block_wiring(struct writer *writer, const struct step *step);
 
+/* `,"memory":{...}` */
+void write_memory(struct writer *writer);
+
 /* `,"summary":{...}` */
 void write_summary(struct writer *writer);
 

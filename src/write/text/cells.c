@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "block/model.h"
+#include "write/text/memory.h"
 
 enum { SHOWN_ELEMENTS = 16, LONG_NAME = 12 };
 
@@ -134,6 +135,12 @@ static void print_flops(const struct row *row, struct buffer *cell)
         print_figure(row, step->flops, cell);
 }
 
+static void print_share(const struct row *row, struct buffer *cell)
+{
+    if (row->step && row->is_first)
+        print_memory_share(row->analysis, analysis_memory_share(row->analysis, row->step), cell);
+}
+
 /* As in Keras, this has the frozen ones too. */
 static void print_parameters(const struct row *row, struct buffer *cell)
 {
@@ -203,16 +210,18 @@ static void print_source(const struct row *row, struct buffer *cell)
 }
 
 const struct sheet_column graph_columns[MOST_COLUMNS] = {
-    {{"node"}, print_name},         {{"op"}, print_op},
-    {{"dtype"}, print_dtype},       {{"shape"}, print_shape},
-    {{"order"}, print_order},       {{"strides"}, print_strides},
-    {{"bytes", true}, print_bytes}, {{"FLOPs", true}, print_flops},
-    {{"value"}, print_contents},    {{"output"}, print_output_name},
-    {{"scope"}, print_scope},       {{"source"}, print_source},
+    {{"node"}, print_name},          {{"op"}, print_op},
+    {{"dtype"}, print_dtype},        {{"shape"}, print_shape},
+    {{"order"}, print_order},        {{"strides"}, print_strides},
+    {{"bytes", true}, print_bytes},  {{"FLOPs", true}, print_flops},
+    {{"memory", true}, print_share}, {{"value"}, print_contents},
+    {{"output"}, print_output_name}, {{"scope"}, print_scope},
+    {{"source"}, print_source},
 };
 
 const struct sheet_column tree_columns[MOST_COLUMNS] = {
     {{"layer (type)"}, print_layer}, {{"output shape"}, print_shape_and_dtype},  {{"order"}, print_order},
     {{"strides"}, print_strides},    {{"params", true}, print_parameters},       {{"frozen", true}, print_frozen},
-    {{"FLOPs", true}, print_flops},  {{"output bytes", true}, print_made_bytes}, {{"value"}, print_contents},
+    {{"FLOPs", true}, print_flops},  {{"output bytes", true}, print_made_bytes}, {{"memory", true}, print_share},
+    {{"value"}, print_contents},
 };

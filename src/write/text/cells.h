@@ -19,7 +19,7 @@ struct sheet_column {
     void (*print)(const struct row *row, struct buffer *cell);
 };
 
-enum { MOST_COLUMNS = 12 };
+enum { MOST_COLUMNS = 13 };
 /* Each ends early with a NULL `print`. */
 extern const struct sheet_column graph_columns[MOST_COLUMNS], tree_columns[MOST_COLUMNS];
 

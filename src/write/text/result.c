@@ -2,6 +2,7 @@
 #include "graph/graph.h"
 #include "write/text/cells.h"
 #include "write/text/conclusions.h"
+#include "write/text/memory.h"
 #include "write/text/summary.h"
 
 static const struct sheet_column *columns_of(const struct analysis *analysis)
@@ -108,5 +109,7 @@ void write_result_text(struct buffer *out, const struct analysis *analysis)
     }
     if (!leads_with_errors)
         print_errors(analysis, out);
+    if (analysis->memory)
+        print_memory(analysis, out);
     print_conclusions(analysis, out);
 }

@@ -1,6 +1,7 @@
 #include "write/text/summary.h"
 
 #include "write/text/cells.h"
+#include "write/text/memory.h"
 
 /* `layer.0..11 x12`, indented, and the type. */
 static void print_label(const struct group *group, struct buffer *cell)
@@ -43,6 +44,7 @@ static void add_input(struct table *table, const struct analysis *analysis, size
     print_tensor_type(analysis->scope, &analysis->inputs[first], table_cell(table));
     table_cell(table);
     table_cell(table);
+    table_cell(table);
 }
 
 static bool same_type(const struct tensor *a, const struct tensor *b)
@@ -81,7 +83,8 @@ void print_summary(const struct analysis *analysis, const struct group *whole, s
     const struct column columns[] = {{analysis->is_tree ? "layer (type)" : "scope"},
                                      {"output shape"},
                                      {"params", true},
-                                     {"FLOPs", dim_known(analysis->scope, whole->flops, &flops)}};
+                                     {"FLOPs", dim_known(analysis->scope, whole->flops, &flops)},
+                                     {"memory", dim_is_number(whole->memory)}};
     struct table table;
     table_init(&table, analysis->arena, columns, COUNT_OF(columns));
     add_inputs(&table, analysis);
@@ -91,6 +94,7 @@ void print_summary(const struct analysis *analysis, const struct group *whole, s
         print_outputs(analysis, group, table_cell(&table));
         add_figure(&table, analysis->scope, group->parameters);
         add_figure(&table, analysis->scope, group->flops);
+        print_memory_share(analysis, group->memory, table_cell(&table));
         if (group->status != STEP_OK)
             table_paint_row(&table, paint_for(analysis, group->status == STEP_ERROR ? PAINT_ERROR : PAINT_FAINT));
         guard_spend(analysis->arena->guard, COUNT_OF(columns) + (table.cells.length - start) / 4);

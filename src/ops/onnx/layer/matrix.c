@@ -1,5 +1,7 @@
 #include "ops/onnx/layer/matrix.h"
 
+#include "graph/memory.h"
+
 unsigned read_transposes(const struct op_call *call)
 {
     return (attr_bool(&call->attrs, "transA") ? MATMUL_TRANSPOSE_A : 0) |
@@ -130,7 +132,7 @@ static bool infer_det(struct op_call *call)
 
 #define MATMUL(version, types)                                                                                         \
     ROW("MatMul", .since = (version), .summary = "`[..., m, k]` by `[..., k, n]` gives `[..., m, n]`, as in NumPy",    \
-        INPUTS({"A", types, PORT_SAME}, {"B", types, PORT_SAME}), .infer = infer_matmul)
+        INPUTS({"A", types, PORT_SAME}, {"B", types, PORT_SAME}), .infer = infer_matmul, .record = record_matmul)
 
 #define GEMM(version, types, c_flags)                                                                                  \
     ROW("Gemm", .since = (version), .summary = "`[m, k]` by `[k, n]` gives `[m, n]`, to which C broadcasts",           \

@@ -209,7 +209,7 @@ static const char split_summary[] = "One output for each part of `axis`: of the 
 
 static const struct op_def arrange_ops[] = {
     {"Transpose", .since = 1, .summary = "Size i is the input's size perm[i].", INPUTS({"data", 0, PORT_ANY_RANK}),
-     ATTRS({"perm", ATTR_INTS, .otherwise = "reversed"}), .infer = infer_transpose},
+     ATTRS({"perm", ATTR_INTS, .otherwise = "reversed"}), .infer = infer_transpose, .memory = VIEW_PERMUTED},
     {"Concat", .since = 1, .summary = concat_summary,
      INPUTS({"inputs", TYPES_IEEE, PORT_VARIADIC | PORT_SAME | PORT_ANY_RANK}), ATTRS({"axis", ATTR_INT, DEFAULT(1)}),
      .infer = infer_concat},

@@ -188,7 +188,7 @@ static bool infer_size(struct op_call *call)
         ATTRS({"stash_type", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32), .since = 27}), .infer = infer_range)
 
 static const struct op_def create_ops[] = {
-    {"Constant", .since = 1, .summary = "The value of its one attribute.", .attrs = constant_attrs,
+    {"Constant", .since = 1, .memory = RESIDENT, .summary = "The value of its one attribute.", .attrs = constant_attrs,
      .infer = infer_constant},
     {"ConstantOfShape", .since = 9, .summary = "The shape that the input holds, with the dtype of `value`.",
      INPUTS(INT64S("input")), ATTRS({"value", ATTR_TENSOR, .otherwise = "float32 0"}),

@@ -74,8 +74,9 @@ static const char unsqueeze_summary[] = "The input with a 1 at each of these axe
 static const struct op_def reshape_ops[] = {
     {"Reshape", .since = 1, .summary = reshape_summary, INPUTS({"data", TYPES_IEEE, PORT_ANY_RANK}),
      ATTRS({"shape", ATTR_DIMS, .required = true}, CONSUMED_INPUTS), .infer = infer_reshape},
-    {"Reshape", .since = 5, .summary = reshape_summary, INPUTS({"data", 0, PORT_ANY_RANK}, INT64S("shape")),
-     ATTRS({"allowzero", ATTR_BOOL, DEFAULT(0), .since = 14}), .infer = infer_reshape},
+    {"Reshape", .since = 5, .memory = VIEW_RESHAPED, .summary = reshape_summary,
+     INPUTS({"data", 0, PORT_ANY_RANK}, INT64S("shape")), ATTRS({"allowzero", ATTR_BOOL, DEFAULT(0), .since = 14}),
+     .infer = infer_reshape},
     {"Flatten", .since = 1, .summary = flatten_summary, INPUTS({"input", TYPES_IEEE, PORT_ANY_RANK}),
      ATTRS({"axis", ATTR_INT, DEFAULT(1)}), .infer = infer_flatten},
     {"Flatten", .since = 9, .summary = flatten_summary, INPUTS({"input", 0, PORT_ANY_RANK}),

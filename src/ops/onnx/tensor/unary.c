@@ -158,7 +158,7 @@ static const struct attr_def hard_sigmoid_attrs[] = {
 
 static const struct op_def activation_ops[] = {
     FLOAT_UNARY("Relu", 1, 13, ARITH_RELU, EARLY),
-    UNARY("Relu", 14, TYPES_FLOAT | TYPES_SIGNED, ARITH_RELU),
+    UNARY("Relu", 14, TYPES_FLOAT | TYPES_SIGNED, ARITH_RELU, .memory = ELEMENTWISE_OP | KEEPS_OUTPUT),
     FLOAT_UNARY("LeakyRelu", 1, 16, ARITH_NONE, .attrs = leaky_attrs),
     PRELU(1, TYPES_IEEE),
     PRELU(9, TYPES_IEEE | TYPES_WIDE_INTEGER),

@@ -63,7 +63,7 @@ static bool infer_dropout(struct op_call *call)
     FUNCTIONAL(name, input ", p:float=0.5, training:bool=" training INPLACE, infer_dropout, SAME)
 
 static const struct op_def ops[] = {
-    {TWIN_ACTIVATION("relu", "input:Ordered" INPLACE)},
+    {TWIN_ACTIVATION("relu", "input:Ordered" INPLACE), .memory = ELEMENTWISE_OP | KEEPS_OUTPUT},
     {ACTIVATION("relu6", "input:Ordered" INPLACE)},
     {ACTIVATION("hardtanh", "input:Ordered, min_val:float=-1.0, max_val:float=1.0" INPLACE)},
     {ACTIVATION("threshold", "input:Ordered, threshold:float, value:float" INPLACE),

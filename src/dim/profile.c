@@ -1,0 +1,155 @@
+/* The spans in order of time, and their total at given sizes. */
+#include "dim/profile.h"
+
+#include <math.h>
+
+typedef bool symbol_test(void *context, struct symbol *symbol);
+
+static bool any_symbol(dim d, symbol_test *test, void *context)
+{
+    for (uint32_t t = 0; is_symbolic(d) && t < d.expr->count; t++) {
+        const struct monomial *monomial = d.expr->terms[t].monomial;
+        for (uint32_t i = 0; i < monomial->degree; i++) {
+            const struct atom *atom = monomial->atoms[i];
+            if (atom->kind == ATOM_SYMBOL ? test(context, atom->symbol)
+                                          : any_symbol(atom->a, test, context) || any_symbol(atom->b, test, context))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_from_data(void *context, struct symbol *symbol)
+{
+    (void)context;
+    return symbol->generated && !symbol->bindable;
+}
+
+bool dim_follows_data(struct dim_scope *scope, dim d)
+{
+    if (!dim_depends_on_data(scope, d))
+        return false;
+    d = dim_current(scope, d);
+    if (has_no_form(d))
+        return true;
+    scope_spend(scope, d.expr->summary.size / 8);
+    return any_symbol(d, is_from_data, NULL);
+}
+
+static size_t symbol_index(const struct profile *profile, const struct symbol *symbol)
+{
+    size_t index = 0;
+    while (index < profile->symbol_count && profile->symbols[index] != symbol)
+        index++;
+    return index;
+}
+
+/* Lists the symbol, unless there is no room for it. */
+static bool is_one_too_many(void *context, struct symbol *symbol)
+{
+    struct profile *profile = context;
+    size_t index = symbol_index(profile, symbol);
+    if (index == profile->symbol_count && index < MOST_PROFILE_SYMBOLS)
+        profile->symbols[profile->symbol_count++] = symbol;
+    return index == MOST_PROFILE_SYMBOLS;
+}
+
+bool profile_init(struct profile *profile, struct dim_scope *scope, const struct span *spans, size_t count,
+                  uint32_t moment_count)
+{
+    struct arena *arena = scope->arena;
+    struct names index = {.arena = arena};
+    *profile =
+        (struct profile){scope, .changes = ARENA_ARRAY(arena, struct change, 2 * count),
+                         .starts = ARENA_ZEROED(arena, uint32_t, moment_count + 3), .moment_count = moment_count};
+    *LIST_PUSH(arena, profile->sizes) = dim_of(0);
+    /* A counting sort. Each entry of `next` ends as the start of the following moment. */
+    uint32_t *next = profile->starts + 1;
+    scope_spend(scope, (int64_t)(count + moment_count / 8));
+    for (size_t i = 0; i < count; i++) {
+        next[spans[i].from + 1]++;
+        if (spans[i].until + 1 < moment_count)
+            next[spans[i].until + 2]++;
+    }
+    for (uint32_t moment = 1; moment <= moment_count; moment++)
+        next[moment] += next[moment - 1];
+    for (size_t i = 0; i < count; i++) {
+        dim size = dim_current(scope, spans[i].size);
+        uint32_t none = 0, *entry = &none;
+        if (has_no_form(size))
+            return false;
+        if (size.expr)
+            entry = names_entry(&index, (struct text){(const char *)&size.expr->terms, sizeof size.expr->terms});
+        if (*entry == NAME_ABSENT) {
+            *entry = (uint32_t)profile->sizes.count;
+            *LIST_PUSH(arena, profile->sizes) = (dim){0, size.expr};
+            if (any_symbol(size, is_one_too_many, profile))
+                return false;
+        }
+        profile->changes[next[spans[i].from]++] = (struct change){*entry, 1, (double)size.offset};
+        if (spans[i].until + 1 < moment_count)
+            profile->changes[next[spans[i].until + 1]++] = (struct change){*entry, -1, (double)size.offset};
+    }
+    profile->values = ARENA_ARRAY(arena, double, profile->sizes.count);
+    return true;
+}
+
+static double evaluate(const struct profile *profile, const struct point *point, dim d);
+
+static double evaluate_atom(const struct profile *profile, const struct point *point, const struct atom *atom)
+{
+    if (atom->kind == ATOM_SYMBOL) {
+        size_t index = symbol_index(profile, atom->symbol);
+        return index < profile->symbol_count ? point->values[index] : (double)atom->symbol->range.low;
+    }
+    double a = evaluate(profile, point, atom->a), b = evaluate(profile, point, atom->b);
+    if (atom->kind == ATOM_DIV)
+        return b == 0 ? 0 : floor(a / b);
+    return atom->kind == ATOM_MIN ? fmin(a, b) : fmax(a, b);
+}
+
+static double evaluate(const struct profile *profile, const struct point *point, dim d)
+{
+    double sum = (double)d.offset;
+    for (uint32_t t = 0; d.expr && t < d.expr->count; t++) {
+        const struct term *term = &d.expr->terms[t];
+        double product = (double)term->coefficient;
+        for (uint32_t i = 0; i < term->monomial->degree; i++)
+            product *= evaluate_atom(profile, point, term->monomial->atoms[i]);
+        sum += product;
+    }
+    return sum;
+}
+
+double profile_evaluate(const struct profile *profile, const struct point *point, dim d)
+{
+    scope_spend(profile->scope, is_symbolic(d) ? d.expr->summary.size / 8 : 0);
+    return evaluate(profile, point, d);
+}
+
+double profile_height(const struct profile *profile, const struct point *point, uint32_t *moment)
+{
+    double total = 0, height = -1;
+    scope_spend(profile->scope, (int64_t)(profile->sizes.count + profile->starts[profile->moment_count] / 32));
+    for (size_t i = 0; i < profile->sizes.count; i++)
+        profile->values[i] = profile_evaluate(profile, point, profile->sizes.items[i]);
+    for (uint32_t now = 0; now < profile->moment_count; now++) {
+        for (uint32_t i = profile->starts[now]; i < profile->starts[now + 1]; i++)
+            total +=
+                profile->changes[i].sign * (profile->values[profile->changes[i].size] + profile->changes[i].offset);
+        if (total > height && moment)
+            *moment = now;
+        height = fmax(height, total);
+    }
+    return height;
+}
+
+double profile_excess(const struct profile *profile, const double *values)
+{
+    double sum = 0;
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        double excess = fmax(0, values[i] / fmax(1, profile->samples[i].height) - 1);
+        sum += profile->samples[i].weight * excess * excess;
+    }
+    return sqrt(sum / (double)profile->sample_count);
+}
