@@ -69,11 +69,22 @@ test("the keyboard alone reaches everything", async (app) => {
   await app.write(dense());
   await app.sees("#drawing .node", "probs");
   const stops = [];
-  for (let count = 0; count < 7; count++) {
+  for (let count = 0; count < 10; count++) {
     await keyboard.press("Tab");
     stops.push(await page.evaluate(() => document.activeElement?.id));
   }
-  assert.deepEqual(stops, ["zoom-out", "zoom-in", "zoom-fit", "drawing", "search", "table", "symbols-0"]);
+  assert.deepEqual(stops, [
+    "zoom-out",
+    "zoom-in",
+    "zoom-fit",
+    "drawing",
+    "search",
+    "table",
+    "sort-parameters",
+    "sort-flops",
+    "sort-bytes",
+    "symbols-0",
+  ]);
 
   await keyboard.press("Shift+Tab");
   await keyboard.press("/");

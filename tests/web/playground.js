@@ -70,6 +70,14 @@ export class Playground {
     return this.page.evaluate(() => navigator.clipboard.readText());
   }
 
+  /** Whether the middle of an element can be seen. @param {string} selector */
+  isInView(selector) {
+    return this.page.locator(selector).evaluate((element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    });
+  }
+
   /** The drawing's edges are not named, so this gives their shapes, sorted. */
   async edgeShapes() {
     return (await this.texts("#drawing .edge text")).sort();

@@ -6,19 +6,31 @@
  *   bytes?: Size | null, trainable?: boolean}} Tensor
  * @typedef {"ok" | "error" | "skipped"} Status
  * @typedef {{status: Status, outputs?: Tensor[], caused_by?: string, flops?: Size | null}} Step
- * @typedef {Step & {name: string, op: string, inputs?: string[], captures?: string[]}} GraphNode
- * @typedef {Step & {path: string, type: string, inputs?: Tensor[], parameters?: Tensor[]}} Block
+ * @typedef {Step & {name: string, op: string, inputs?: string[], captures?: string[], scope?: string,
+ *   source?: string}} GraphNode
+ * @typedef {Step & {path: string, type: string, inputs?: Tensor[], parameters?: Tensor[], pointer?: string,
+ *   base?: string, input_names?: string[], output_names?: string[], reads?: string[], writes?: string[]}} Block
+ * @typedef {{scope: string, op?: string, repeats: number, status: Status, outputs: Tensor[], parameters: Size | null,
+ *   flops: Size | null, output_bytes?: Size | null}} Row
+ * @typedef {{parameters: Size | null, scopes: Row[], members?: {scope: string, parent?: number, row: number}[],
+ *   steps?: ({parameters: Size | null, member?: number} | null)[]}} Summary
  * @typedef {{node: string, pointer?: string, code: string, message: string, hint?: string, origins?: string[],
  *   trails?: string[][]}} Finding
  * @typedef {{min?: Size, max?: Size, multiple_of?: Size, assumed?: string[]}} SymbolRange
  * @typedef {{ok: boolean, nodes?: GraphNode[], blocks?: Block[], inputs?: Tensor[], outputs?: Tensor[],
  *   constants?: Tensor[], errors: Finding[], warnings?: Finding[], constraints: {node: string, expr: string}[],
  *   assumptions?: {node: string, expr: string}[], symbols?: Record<string, SymbolRange>,
- *   parameter_count?: Size | null,
+ *   summary?: Summary, parameter_count?: Size | null,
  *   frozen_parameter_count?: Size | null, totals?: Record<string, Size | null>}} Result
  * @typedef {{title?: string, detail: string, line?: number, column?: number, pointer?: string}} Problem
  * @typedef {{route: "infer" | "block", body: string | Blob, options: [string, string][]}} Call
+ * @typedef {{token: string | null, signal: AbortSignal, onProgress: (text: string) => void}} Controls
+ * @typedef {{status: 200 | 422, body: Blob}} Reply
  */
+
+/** With no byte sent or received for this long, a call is given up. */
+const LONGEST_SILENCE_S = 30;
+const MOST_TRIES = 3;
 
 /** The daemon could not read the request, or refused it. A model with errors is a Result, not this. */
 export class Refusal extends Error {
@@ -53,19 +65,64 @@ function parseExactly(text) {
   return JSON.parse(text, keepDigits);
 }
 
+/** @param {Reply} reply @returns {Promise<Result>} */
+export const resultOf = async (reply) => parseExactly(await reply.body.text());
+
 /**
- * @param {Call} call
- * @param {string | null} token
- * @param {AbortSignal} signal
- * @returns {Promise<Result>}
+ * Not `fetch`, which cannot tell how far an upload has come.
+ * @param {Call} call @param {Controls} controls
+ * @returns {Promise<XMLHttpRequest>}
  */
-export async function post(call, token, signal) {
-  const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
-  const response = await fetch(urlOf(call), { method: "POST", body: call.body, headers, signal });
-  const text = await response.text();
-  signal.throwIfAborted();
-  if (response.ok || response.status === 422) return parseExactly(text);
-  // A proxy's refusals are not JSON.
-  const isProblem = response.headers.get("Content-Type")?.includes("json");
-  throw new Refusal(response.status, isProblem ? JSON.parse(text) : { detail: `HTTP ${response.status}` });
+function exchange(call, { token, signal, onProgress }) {
+  const request = new XMLHttpRequest();
+  let silence = 0;
+  const abort = () => request.abort();
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    /** @param {string} text */
+    const advance = (text) => {
+      onProgress(text);
+      clearTimeout(silence);
+      silence = setTimeout(() => {
+        reject(new Error(`The daemon has been silent for ${LONGEST_SILENCE_S} seconds.`));
+        abort();
+      }, LONGEST_SILENCE_S * 1000);
+    };
+    request.upload.onprogress = ({ loaded, total }) =>
+      advance(loaded < total ? `Uploading ${Math.floor((100 * loaded) / total)}%` : "Checking…");
+    request.onprogress = () => advance("Receiving…");
+    request.onload = () => resolve(request);
+    request.onerror = () => reject(new Error("The daemon cannot be reached. Is it still running?"));
+    request.onabort = () => reject(signal.reason ?? new Error("The request was stopped."));
+    signal.addEventListener("abort", abort);
+    request.open("POST", urlOf(call));
+    request.responseType = "blob";
+    if (token) request.setRequestHeader("Authorization", `Bearer ${token}`);
+    request.send(call.body);
+    advance("Checking…");
+  }).finally(() => {
+    clearTimeout(silence);
+    signal.removeEventListener("abort", abort);
+  });
+}
+
+/**
+ * A daemon that is full is asked again, when it says to.
+ * @param {Call} call @param {Controls} controls
+ * @returns {Promise<Reply>}
+ */
+export async function post(call, controls) {
+  for (let tries = 1; ; tries++) {
+    const request = await exchange(call, controls);
+    const { status, response: body } = request;
+    if (status === 200 || status === 422) return { status, body };
+    const pause = Number(request.getResponseHeader("Retry-After"));
+    if (status !== 503 || tries === MOST_TRIES || !(pause > 0 && pause < LONGEST_SILENCE_S)) {
+      // A proxy's refusals are not JSON.
+      const isProblem = request.getResponseHeader("Content-Type")?.includes("json");
+      throw new Refusal(status, isProblem ? JSON.parse(await body.text()) : { detail: `HTTP ${status}` });
+    }
+    controls.onProgress("Waiting for the daemon…");
+    await new Promise((resolve) => setTimeout(resolve, pause * 1000));
+  }
 }

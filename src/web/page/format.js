@@ -36,7 +36,16 @@ export const countText = (size) => size.toLocaleString("en");
 /** @param {Size} size */
 export const bytesText = (size) => scaled(size, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]);
 /** @param {Size} size */
-export const flopsText = (size) => scaled(size, 1000, ["", "k", "M", "G", "T", "P", "E"]);
+export const scaledText = (size) => scaled(size, 1000, ["", "k", "M", "G", "T", "P", "E"]);
+
+/** Empty for nothing. @param {number} share From 0 to 1. */
+export function shareText(share) {
+  if (share > 0.99 && share < 1) return ">99%";
+  return share >= 0.01 ? `${Math.round(share * 100)}%` : share > 0 ? "<1%" : "";
+}
+
+/** @param {Map<string, number>} sizes */
+export const sizesText = (sizes) => [...sizes].map(([name, size]) => `${name}\u00a0=\u00a0${size}`).join(", ");
 
 /**
  * Empty when the range rules out no size.

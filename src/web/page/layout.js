@@ -1,11 +1,12 @@
-// Asks the worker where boxes and links go.
+// Asks the worker where boxes, the frames around them and links go.
 
 /**
  * @typedef {{width: number, height: number}} Extent
  * @typedef {{x: number, y: number}} Point
  * @typedef {Extent & {from: number, to: number}} Link Its extent is its label's.
- * @typedef {{boxes: Extent[], links: Link[]}} Plan
- * @typedef {Extent & {boxes: (Extent & Point)[], links: (Link & Point & {points: Point[]})[]}} Layout
+ * @typedef {{frame?: number}} Place The index of the frame that it is in.
+ * @typedef {{boxes: (Extent & Place)[], frames: Place[], links: Link[]}} Plan
+ * @typedef {Extent & {boxes: (Extent & Point)[], frames: (Extent & Point)[], links: (Link & Point & {points: Point[]})[]}} Layout
  */
 
 /** @type {Worker | undefined} */
@@ -31,7 +32,11 @@ export function layOut(plan) {
       [idle, busy] = [worker, undefined];
       resolve(data);
     };
-    worker.onerror = (event) => reject(new Error(event.message));
+    worker.onerror = (event) => {
+      // Not remembered, since the same plan works once a daemon that was away serves the worker's scripts again.
+      latest = undefined;
+      reject(new Error(event.message || "its script could not be loaded"));
+    };
   });
   worker.postMessage(plan);
   latest = { key, layout };

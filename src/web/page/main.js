@@ -12,10 +12,15 @@ import { storedToken } from "./views/token.js";
 import { acceptFiles, offerCopy, offerExamples, offerThemes, showStatus } from "./views/toolbar.js";
 import { showUpload } from "./views/upload.js";
 
-/** The file being opened. @type {Promise<File> | undefined} */
+/** The file being opened. @type {(() => Promise<File>) | undefined} */
 let opening;
 
-const session = new Session({ onAnswer, onFailure, onBusy: () => setState("busy") });
+const session = new Session({
+  onAnswer,
+  onFailure,
+  onBusy: () => setState("busy"),
+  onProgress: (text) => showStatus("busy", text),
+});
 const refresh = () => session.refresh();
 const editor = new Editor((text) => setSource(sourceOfText(text)));
 const results = new Results(session, (item, byUser) => editor.markSelection(item, byUser));
@@ -41,20 +46,22 @@ function setSource(source) {
   refresh();
 }
 
-/** @param {Promise<File>} file */
-async function open(file) {
-  opening = file;
+/** @param {() => Promise<File>} load */
+async function open(load) {
+  opening = load;
+  session.cancel();
+  showStatus("busy", "Opening…");
   setState("busy");
   try {
-    const source = await sourceOfFile(await file);
-    if (opening !== file) return;
+    const source = await sourceOfFile(await load());
+    if (opening !== load) return;
     results.reset();
     showProblems([]);
     editor.load(typeof source.body === "string" ? source.body : undefined);
     showUpload(typeof source.body === "string" ? undefined : source.body);
     setSource(source);
   } catch (error) {
-    onFailure(/** @type {Error} */ (error));
+    if (opening === load) onFailure(/** @type {Error} */ (error), () => open(load));
   }
 }
 
@@ -68,11 +75,11 @@ function onAnswer(answer) {
   setState("answered");
 }
 
-/** @param {Error} error */
-function onFailure(error) {
+/** @param {Error} error @param {() => void} [retry] */
+function onFailure(error, retry = refresh) {
   const problem = error instanceof Refusal ? error.problem : { title: "No answer", detail: error.message };
   editor.markErrors([problem]);
-  showRefusal(problem, refresh, actions());
+  showRefusal(problem, retry, actions());
   showStatus(
     "error",
     error instanceof Refusal && error.status === 400 ? "Cannot be read" : (problem.title ?? "Refused"),

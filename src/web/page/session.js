@@ -1,17 +1,34 @@
 // Keeps one answer up to date with a model that changes at each keystroke.
-import { post, Refusal } from "./api.js";
+import { post, Refusal, resultOf } from "./api.js";
+import { KeptFile } from "./kept-file.js";
 import { askForToken, storedToken } from "./views/token.js";
 
 /**
+ * @typedef {import("./api.js").Call} Call
  * @typedef {import("./api.js").Result} Result
  * @typedef {import("./source.js").Source} Source
+ * @typedef {[string, string][]} Pairs
+ *
  * @typedef {object} Answer
  * @property {Source} source
  * @property {Result} free The result with no symbol bound: only it tells which sizes are valid.
  * @property {Result} result The result at the chosen sizes.
+ * @property {{sizes?: string, shapes?: string}} refusals Why the daemon would not take what is in those fields.
+ *
+ * @typedef {object} Listener
+ * @property {() => void} onBusy
+ * @property {(text: string) => void} onProgress Only for an answer that takes long enough to notice.
+ * @property {(answer: Answer) => void} onAnswer
+ * @property {(error: Error) => void} onFailure
  */
 
 const TYPING_PAUSE_MS = 80;
+const NOTICEABLE_MS = 400;
+/** Deeper than any model's scopes. */
+const WHOLE_DEPTH = "100";
+
+/** @param {unknown} error @param {number} status @returns {error is Refusal} */
+const isRefusal = (error, status) => error instanceof Refusal && error.status === status;
 
 export class Session {
   /** @type {Source} */
@@ -20,67 +37,159 @@ export class Session {
   sizes = new Map();
   /** Inputs' replaced shapes. @type {Map<string, string>} */
   shapes = new Map();
-  /** @type {{source: Source, options: string, result: Result} | undefined} */
+  /** The last result with no symbol bound, and the shapes that it is for.
+   * @type {{source: Source, shapes: Pairs, result: Result} | undefined} */
   #free;
+  /** @type {KeptFile | undefined} */
+  #file;
   #controller = new AbortController();
-  #timer = 0;
+  #pause = 0;
+  /** Since the first change that has no answer yet. @type {{timer: number, isLong: boolean, text: string} | undefined} */
+  #wait;
 
-  /** @param {{onAnswer: (answer: Answer) => void, onFailure: (error: Error) => void, onBusy: () => void}} listener */
+  /** @param {Listener} listener */
   constructor(listener) {
     this.listener = listener;
   }
 
+  /** The source's file, if it is one. */
+  get file() {
+    const { body } = this.source;
+    if (typeof body === "string") this.#file = undefined;
+    else if (this.#file?.original !== body) this.#file = new KeptFile(body);
+    return this.#file;
+  }
+
   /** Call it after any change. The request under way is dropped, so a late reply never replaces a newer one. */
   refresh() {
-    this.#controller.abort();
-    const { signal } = (this.#controller = new AbortController());
+    this.#dropRequest();
+    const { signal } = this.#controller;
     this.listener.onBusy();
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
+    this.#startWaiting();
+    this.#pause = setTimeout(() => {
       this.#answer(signal)
-        .then(this.listener.onAnswer)
+        .finally(() => signal.aborted || this.#stopWaiting())
+        .then((answer) => signal.aborted || this.listener.onAnswer(answer))
         .catch((error) => signal.aborted || this.listener.onFailure(error));
     }, TYPING_PAUSE_MS);
   }
 
-  /**
-   * @param {string} include
-   * @param {[string, string][]} [bound] By default, the chosen sizes of the symbols that the model still has.
-   * @returns {import("./api.js").Call}
-   */
-  call(include, bound = this.#bound()) {
-    /** @type {[string, string][]} */
-    const options = [["include", include]];
-    for (const [name, shape] of this.shapes) options.push(["input", `${name}:${shape}`]);
-    if (bound.length > 0) options.push(["bind", bound.map((pair) => pair.join("=")).join(",")]);
-    return { route: this.source.route, body: this.source.body, options };
+  /** No answer comes until the next `refresh`. */
+  cancel() {
+    this.#dropRequest();
+    this.#stopWaiting();
   }
 
+  /**
+   * The call for the source as the user has it, at the chosen sizes.
+   * @param {string} include
+   * @returns {Call}
+   */
+  call(include) {
+    return { ...this.source, options: [["include", include], ...this.#sizeOptions()] };
+  }
+
+  /** The source's .onnx file, weights and all, with its shapes declared. @param {(text: string) => void} onProgress */
+  async withShapes(onProgress) {
+    const { signal } = new AbortController();
+    /** @type {Pairs} */
+    const options = [["format", "onnx"], ...this.#sizeOptions()];
+    const reply = await this.file?.send((body) => postWithToken({ route: "infer", body, options }, signal, onProgress));
+    if (reply?.status !== 200) throw new Error("A model with errors cannot be written.");
+    return reply.body;
+  }
+
+  #dropRequest() {
+    clearTimeout(this.#pause);
+    this.#controller.abort();
+    this.#controller = new AbortController();
+  }
+
+  #startWaiting() {
+    if (this.#wait) return;
+    const wait = { timer: 0, isLong: false, text: "Checking…" };
+    wait.timer = setTimeout(() => {
+      wait.isLong = true;
+      this.listener.onProgress(wait.text);
+    }, NOTICEABLE_MS);
+    this.#wait = wait;
+  }
+
+  #stopWaiting() {
+    clearTimeout(this.#wait?.timer);
+    this.#wait = undefined;
+  }
+
+  /** @param {string} text */
+  #report = (text) => {
+    if (this.#wait) this.#wait.text = text;
+    if (this.#wait?.isLong) this.listener.onProgress(text);
+  };
+
+  /** The chosen sizes of the symbols that the model still has. */
   #bound() {
     return [...this.sizes].filter(([name]) => Object.hasOwn(this.#free?.result.symbols ?? {}, name));
   }
 
+  /** @param {Pairs} [shapes] @param {Pairs} [bound] @returns {Pairs} */
+  #sizeOptions(shapes = this.#free?.source === this.source ? this.#free.shapes : [], bound = this.#bound()) {
+    /** @type {Pairs} */
+    const options = shapes.map(([name, shape]) => ["input", `${name}:${shape}`]);
+    if (bound.length > 0) options.push(["bind", bound.map((pair) => pair.join("=")).join(",")]);
+    return options;
+  }
+
   /** @param {AbortSignal} signal @returns {Promise<Answer>} */
   async #answer(signal) {
-    const { source } = this;
-    const include = source.route === "infer" ? "cost,edges" : "cost";
-    const freeCall = this.call(include, []);
-    const options = JSON.stringify(freeCall.options);
-    if (this.#free?.source !== source || this.#free.options !== options) {
-      this.#free = { source, options, result: await postWithToken(freeCall, signal) };
+    const { source, file } = this;
+    const send = (/** @type {Call} */ call) => postWithToken(call, signal, this.#report);
+    const body = file ? await file.lightBody() : source.body;
+    /** @param {Pairs} sizeOptions */
+    const infer = async (sizeOptions) => {
+      /** @type {Pairs} */
+      const options = [["include", "cost,edges"], ...sizeOptions];
+      const call = { route: source.route, body, options };
+      // A model that is just within the daemon's limits is better shown flat than not at all.
+      const reply = await send({ ...call, options: [...options, ["depth", WHOLE_DEPTH]] }).catch((error) =>
+        isRefusal(error, 413) ? send(call) : Promise.reject(error),
+      );
+      const result = await resultOf(reply);
+      signal.throwIfAborted();
+      return result;
+    };
+
+    // Once the model itself has been read, a 400 is about the fields, and the model stays on show.
+    /** @type {Answer["refusals"]} */
+    const refusals = {};
+    const shapes = [...this.shapes];
+    let free = this.#free?.source === source ? this.#free : undefined;
+    try {
+      if (JSON.stringify(free?.shapes) !== JSON.stringify(shapes)) {
+        free = this.#free = { source, shapes, result: await infer(this.#sizeOptions(shapes, [])) };
+      }
+    } catch (error) {
+      if (!free || !isRefusal(error, 400)) throw error;
+      refusals.shapes = error.message;
     }
-    const free = this.#free.result;
-    return { source, free, result: this.#bound().length > 0 ? await postWithToken(this.call(include), signal) : free };
+    const unbound = /** @type {NonNullable<typeof free>} */ (free).result;
+    let result = unbound;
+    try {
+      if (this.#bound().length > 0) result = await infer(this.#sizeOptions());
+    } catch (error) {
+      if (!isRefusal(error, 400)) throw error;
+      refusals.sizes = error.message;
+    }
+    return { source, free: unbound, result, refusals };
   }
 }
 
-/** @param {import("./api.js").Call} call @param {AbortSignal} signal */
-async function postWithToken(call, signal) {
+/** @param {Call} call @param {AbortSignal} signal @param {(text: string) => void} onProgress */
+async function postWithToken(call, signal, onProgress) {
   for (;;) {
     try {
-      return await post(call, storedToken(), signal);
+      return await post(call, { token: storedToken(), signal, onProgress });
     } catch (error) {
-      if (!(error instanceof Refusal && error.status === 401 && (await askForToken()))) throw error;
+      if (!(isRefusal(error, 401) && (await askForToken()))) throw error;
     }
   }
 }

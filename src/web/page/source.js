@@ -4,7 +4,6 @@
  * @typedef {object} Source
  * @property {"infer" | "block"} route
  * @property {string | File} body A File is posted as it is, without the editor.
- * @property {any} [tree] The root block of a /block body, whose wiring the reply leaves out.
  */
 
 const LARGEST_JSON = 64 << 20;
@@ -14,8 +13,7 @@ const LONGEST_EDITABLE_LINE = 20000;
 /** @param {string} text @returns {Source} */
 export function sourceOfText(text) {
   try {
-    const tree = JSON.parse(text)?.block;
-    return { route: tree === undefined ? "infer" : "block", body: text, tree };
+    return { route: JSON.parse(text)?.block === undefined ? "infer" : "block", body: text };
   } catch {
     // The daemon says what is wrong, and where.
     return { route: /"block"\s*:/.test(text) ? "block" : "infer", body: text };

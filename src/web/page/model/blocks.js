@@ -1,40 +1,27 @@
-// The network of a /block result. The reply lists the tree; how tensors flow through it follows from the request.
+// The network of a /block result that was asked for with include=edges.
 import { Network } from "./network.js";
 
 /**
  * @typedef {import("./network.js").Item} Item
  * @typedef {import("./network.js").Port} Port
- * @typedef {{item: Item, options: any, children: Branch[]}} Branch `options` is the block as the request has it.
+ * @typedef {import("../api.js").Block} Block
+ * @typedef {{item: Item, block: Block, children: Branch[]}} Branch
  */
-
-/** @param {any} value @returns {any[]} */
-const listOf = (value) => (Array.isArray(value) ? value : []);
 
 /** A failed block has no outputs, but its edge is still drawn. @param {Item} item @returns {Port[]} */
 const portsOf = (item) => (item.outputs.length > 0 ? item.outputs : [undefined]).map((tensor) => ({ item, tensor }));
 
-/**
- * Where the next child of a container is in the request.
- * @param {Branch} parent
- * @returns {[pointer: string, options: any]}
- */
-function nextChild({ item, options, children: { length: index } }) {
-  if (item.op === "repeat") return ["block", options.block];
-  const listed = listOf(options.children);
-  return index < listed.length ? [`children/${index}`, listed[index]] : ["shortcut", options.shortcut];
-}
-
-/** @param {Network} network @param {import("../api.js").Block[]} blocks @param {any} tree */
-function addTree(network, blocks, tree) {
+/** @param {Network} network @param {Block[]} blocks */
+function addTree(network, blocks) {
   /** @type {Branch[]} */
   const ancestors = [];
-  for (const { path, type, status, inputs = [], outputs = [], parameters = [], flops, caused_by } of blocks) {
-    while (ancestors.length > 1 && !path.startsWith(`${ancestors.at(-1)?.item.name}/`)) ancestors.pop();
+  for (const block of blocks) {
+    const { path: name, type: op, status, inputs = [], outputs = [], parameters = [], flops, pointer } = block;
+    while (ancestors.length > 1 && !name.startsWith(`${ancestors.at(-1)?.item.name}/`)) ancestors.pop();
+    const facts = { name, op, status, inputs, outputs, parameters, flops, pointer, causedBy: block.caused_by };
+    const branch = { item: network.add({ kind: "step", ...facts }), block, children: [] };
+    network.steps.push(branch.item);
     const parent = ancestors.at(-1);
-    const [step, options] = parent ? nextChild(parent) : ["block", tree];
-    const place = { name: path, depth: ancestors.length, pointer: `${parent?.item.pointer ?? ""}/${step}` };
-    const facts = { op: type, status, inputs, outputs, parameters, flops, causedBy: caused_by };
-    const branch = { item: network.add({ kind: "step", ...place, ...facts }), options: options ?? {}, children: [] };
     if (parent) {
       parent.item.kind = "container";
       parent.item.children.push(branch.item);
@@ -51,9 +38,9 @@ function addTree(network, blocks, tree) {
  * @returns {Port[]} Its outputs.
  */
 function wire(network, branch, sources) {
-  const { item, children } = branch;
+  const { item, block, children } = branch;
   const results = children.length === 0 ? sources : wireChildren(network, branch, sources);
-  const merges = item.op === "residual" || (item.op === "parallel" && (branch.options.merge ?? "list") !== "list");
+  const merges = block.base === "residual" || (block.base === "parallel" && item.outputs.length < results.length);
   item.drawn = children.length === 0 || merges || item.status === "error";
   if (!item.drawn) return results;
   for (const port of results) network.connect(port, item);
@@ -62,33 +49,32 @@ function wire(network, branch, sources) {
 
 /** @param {Network} network @param {Branch} branch @param {Port[]} sources @returns {Port[]} */
 function wireChildren(network, branch, sources) {
-  const { item, options, children } = branch;
-  if (item.op === "parallel") return children.flatMap((child) => wire(network, child, sources));
-  if (item.op === "graph") return wireByName(network, branch, sources);
+  const { item, block, children } = branch;
+  if (block.base === "parallel") return children.flatMap((child) => wire(network, child, sources));
+  if (block.base === "graph") return wireByName(network, branch, sources);
 
-  const shortcut = item.op === "residual" && options.shortcut ? children.at(-1) : undefined;
+  const shortcut = children.find((child) => child.block.pointer === `${block.pointer}/shortcut`);
   let ports = sources;
   const stages = children.filter((child) => child !== shortcut).map((child) => (ports = wire(network, child, ports)));
-  if (item.op === "residual") return [...ports, ...(shortcut ? wire(network, shortcut, sources) : sources)];
-  return options.return_intermediate ? stages.flat() : ports;
+  if (block.base === "residual") return [...ports, ...(shortcut ? wire(network, shortcut, sources) : sources)];
+  // Only `return_intermediate` gives a chain more outputs than its last child has.
+  return item.outputs.length > ports.length ? stages.flat() : ports;
 }
 
 /** A `graph` block, whose children may come in any order. @param {Network} network @param {Branch} branch @param {Port[]} sources */
-function wireByName(network, { options, children }, sources) {
-  /** @type {Map<unknown, Port | undefined>} */
-  const ports = new Map(listOf(options.input_names).map((name, index) => [name, sources[index] ?? sources[0]]));
-  const lookUp = (/** @type {unknown} */ names) => listOf(names).flatMap((name) => ports.get(name) ?? []);
-  const outputsOf = (/** @type {Branch} */ { options: child }) =>
-    listOf(child.outputs ?? [child.name]).map((output) => output?.name ?? output);
-  const pending = new Set(children.flatMap(outputsOf));
+function wireByName(network, { block, children }, sources) {
+  /** @type {Map<string, Port | undefined>} */
+  const ports = new Map(block.input_names?.map((name, index) => [name, sources[index] ?? sources[0]]));
+  const lookUp = (/** @type {string[]} */ names = []) => names.flatMap((name) => ports.get(name) ?? []);
+  const pending = new Set(children.flatMap((child) => child.block.writes?.filter(Boolean) ?? []));
 
   let waiting = children;
   for (let stuck = false; waiting.length > 0;) {
     const blocked = waiting.filter((child) => {
-      if (!stuck && listOf(child.options.inputs).some((name) => pending.has(name))) return true;
-      const results = wire(network, child, lookUp(child.options.inputs));
-      outputsOf(child).forEach((name, index) => {
-        ports.set(name, results[index] ?? results[0]);
+      if (!stuck && child.block.reads?.some((name) => pending.has(name))) return true;
+      const results = wire(network, child, lookUp(child.block.reads));
+      child.block.writes?.forEach((name, index) => {
+        if (name) ports.set(name, results[index] ?? results[0]);
         pending.delete(name);
       });
       return false;
@@ -96,17 +82,17 @@ function wireByName(network, { options, children }, sources) {
     stuck = blocked.length === waiting.length; // a cycle
     waiting = blocked;
   }
-  return lookUp(options.output_names);
+  return lookUp(block.output_names);
 }
 
-/** @param {import("../api.js").Result} result @param {any} tree The request's `block`. */
-export function networkOfBlocks({ blocks = [], inputs = blocks[0]?.inputs ?? [] }, tree) {
+/** @param {import("../api.js").Result} result */
+export function networkOfBlocks({ blocks = [], inputs = blocks[0]?.inputs ?? [] }) {
   const network = new Network();
   const sources = inputs.flatMap((tensor, index) => {
     const name = tensor.name || (inputs.length > 1 ? `input${index}` : "input");
     return portsOf(network.add({ kind: "input", name, outputs: [tensor], pointer: "/inputs" }));
   });
-  const root = addTree(network, blocks, tree);
+  const root = addTree(network, blocks);
   const results = root ? wire(network, root, sources) : [];
   results.forEach((port, index) => {
     const name = results.length > 1 ? `output${index}` : "output";

@@ -1,97 +1,260 @@
-// The graph panel: draws around the selection, and marks it and the way back from its error.
-import { byId } from "../dom.js";
-import { plural } from "../format.js";
-import { chooseScene, drawnParts } from "../model/scene.js";
+// The graph panel: draws the open groups, and marks the selection and the way back from its error.
+import { byId, html, link, setChildren } from "../dom.js";
+import { plural, shapeText, shorten } from "../format.js";
+import { Figures } from "../model/figures.js";
+import { Folding } from "../model/folding.js";
+import { identityOf, isGroup, labelOf, Network } from "../model/network.js";
+import { startsOpen } from "../model/opening.js";
+import { chooseScene } from "../model/scene.js";
 import { drawScene } from "./picture.js";
 import { Viewport } from "./viewport.js";
 
-/** @typedef {import("../model/network.js").Item} Item @typedef {import("../model/network.js").Network} Network */
+/**
+ * @typedef {import("../model/network.js").Item} Item
+ * @typedef {import("../model/scene.js").Scene} Scene
+ */
+
+const ROOM = { room: 32, opensRuns: false };
+const MOST_FAR_INPUTS = 4;
 
 export class Drawing {
   #frame = byId("drawing");
   #viewport = new Viewport(this.#frame);
-  /** @type {{network: Network, scene: import("../model/scene.js").Scene, picture: import("./picture.js").Picture} | undefined} */
+  #folding = new Folding();
+  #network = new Network();
+  #figures = new Figures();
+  /** @type {{network: Network, scene: Scene, picture: import("./picture.js").Picture} | undefined} */
   #shown;
   /** @type {Item | undefined} */
   #selected;
+  /** @type {Item[]} */
+  #traced = [];
+  /** The view moves for a new selection, but not for a new answer. */
+  #mustReveal = true;
   #turn = 0;
+  #onSelect;
 
   /** @param {(item: Item) => void} onSelect */
   constructor(onSelect) {
+    this.#onSelect = onSelect;
     this.#frame.addEventListener("click", (event) => {
-      const target = /** @type {Element} */ (event.target).closest(".node");
-      for (const [item, box] of this.#shown?.picture.boxes ?? []) if (box === target) onSelect(item);
+      const target = /** @type {Element} */ (event.target).closest(".node, .frame-title");
+      for (const [group, title] of this.#shown?.picture.frames ?? []) if (title === target) this.#close(group);
+      for (const [item, box] of this.#shown?.picture.boxes ?? []) if (box === target) this.#open(item);
     });
-    this.#frame.addEventListener("keydown", (event) => {
-      if (!event.key.startsWith("Arrow")) return;
-      event.preventDefault();
-      const next = this.#selected ? step(drawnParts(this.#selected)[0], event.key) : this.#shown?.scene.items[0];
-      if (next) onSelect(next);
-    });
+    this.#frame.addEventListener("keydown", (event) => this.#onKey(event) && event.preventDefault());
+    this.#frame.addEventListener("scroll", () => this.#listFarInputs());
   }
 
   reset() {
+    this.#folding.reset();
+    this.#selected = undefined;
+    this.#clear();
+  }
+
+  /** It is drawn at the next `select`. @param {Network} network @param {Figures} figures */
+  load(network, figures) {
+    this.#network = network;
+    this.#figures = figures;
+    this.#folding.adopt(network.root, startsOpen(network, figures, ROOM));
+  }
+
+  /** @param {Item | undefined} item @param {Item[][]} trails @param {boolean} byUser */
+  select(item, trails, byUser) {
+    this.#mustReveal ||= byUser || (item && identityOf(item)) !== (this.#selected && identityOf(this.#selected));
+    this.#selected = item;
+    this.#traced = trails.flat().filter((step) => step.drawn);
+    this.#folding.reveal(item, byUser);
+    this.#draw();
+  }
+
+  #clear() {
     this.#turn++;
     this.#shown = undefined;
+    this.#frame.ariaBusy = "false";
+    this.#mustReveal = true;
     this.#viewport.reset();
-    byId("drawing-note").textContent = "";
+    for (const id of ["drawing-note", "far-inputs"]) byId(id).replaceChildren();
   }
 
-  /** @param {Network} network @param {Item | undefined} selected @param {Item[][]} trails */
-  async show(network, selected, trails) {
-    const turn = ++this.#turn;
-    this.#selected = selected;
-    const parts = selected ? drawnParts(selected) : [];
-    const traced = new Set(trails.flat().filter((item) => item.drawn));
-    const focus = [...parts.slice(0, 1), ...traced];
+  /** @param {Item} item */
+  #open(item) {
+    if (isGroup(item)) this.#folding.setOpen(item, true);
+    this.#onSelect(item.leadsTo ?? item);
+  }
 
-    const { scene: last, picture } = (this.#shown?.network === network && this.#shown) || {};
-    if (!last || !focus.every((item) => picture?.boxes.has(item)) || last.cut.has(parts[0])) {
-      const scene = chooseScene(network, focus);
-      const note = byId("drawing-note");
+  /** @param {Item} group */
+  #close(group) {
+    this.#folding.setOpen(group, false);
+    this.#onSelect(group);
+  }
+
+  /** @param {KeyboardEvent} event @returns {boolean} Whether the key is one of the drawing's. */
+  #onKey({ key }) {
+    const [selected, scene] = [this.#selected, this.#shown?.scene];
+    if (!scene) return false;
+    if (key.startsWith("Arrow")) {
+      const next = step(scene, selected, key);
+      if (next) this.#onSelect(next.leadsTo ?? next);
+      return true;
+    }
+    const frame = selected && (scene.frames.has(selected) ? selected : (scene.boxes.get(selected) ?? selected.parent));
+    if (key === "Enter" && selected && frame !== selected) this.#open(selected);
+    else if ((key === "Enter" || key === "Escape") && frame && scene.frames.has(frame)) this.#close(frame);
+    else return false;
+    return true;
+  }
+
+  async #draw() {
+    const turn = ++this.#turn;
+    const [network, selected] = [this.#network, this.#selected];
+    const scene = chooseScene(network, this.#folding, [...(selected ? [selected] : []), ...this.#traced]);
+    if (!this.#stillServes(scene)) {
+      this.#frame.ariaBusy = "true";
       try {
-        const drawn = await drawScene(scene);
+        const picture = await drawScene(scene, this.#figures, this.#folding);
         if (turn !== this.#turn) return;
-        this.#shown = { network, scene, picture: drawn };
-        this.#viewport.show(drawn);
-        const isPart = scene.items.length < scene.total;
-        note.textContent = isPart ? `${scene.items.length} of ${plural(scene.total, "node")}; select one to move` : "";
+        this.#replace({ network, scene, picture });
       } catch (error) {
-        this.reset();
-        note.textContent = `The layout failed: ${error}`;
+        this.#clear();
+        const reason = /** @type {Error} */ (error).message;
+        this.#frame.append(
+          html(
+            "p",
+            { class: "note" },
+            `The layout failed: ${reason}. `,
+            link("Draw again", () => this.#draw()),
+          ),
+        );
+        return;
       }
     }
-    this.#mark(new Set(parts), traced, selected?.status === "error");
-    const centre = this.#shown?.picture.boxes.get(parts[0] ?? this.#top());
-    if (centre) this.#viewport.reveal(centre);
+    this.#frame.ariaBusy = "false";
+    this.#mark();
+    if (this.#mustReveal) this.#reveal();
+    this.#listFarInputs();
   }
 
-  /** Where a new drawing starts: an unmoved view may hold nothing but a margin. */
-  #top() {
-    return this.#frame.scrollTop === 0 ? this.#shown?.scene.items[0] : undefined;
+  /** A neighbourhood stays while the selection is well inside it, so that it does not shift at each step. @param {Scene} scene */
+  #stillServes(scene) {
+    if (this.#shown?.network !== this.#network) return false;
+    const { boxes, cut, total } = this.#shown.scene;
+    const [before, after] = [boxes, scene.boxes].map((map) => [...map.keys()].map(identityOf).join("\n"));
+    const selected = this.#selected;
+    const isInside = selected && !cut.has(selected) && [selected, ...this.#traced].every((item) => boxes.has(item));
+    return before === after || Boolean(total === scene.total && boxes.size < total && isInside);
   }
 
-  /** @param {Set<Item>} selected @param {Set<Item>} traced @param {boolean} failed */
-  #mark(selected, traced, failed) {
-    for (const [item, box] of this.#shown?.picture.boxes ?? []) {
-      box.classList.toggle("selected", selected.has(item));
+  /** Shows a new picture, in which the selection or else a box in view keeps its place.
+   * @param {{network: Network, scene: Scene, picture: import("./picture.js").Picture}} next */
+  #replace(next) {
+    const elementsOf = (/** @type {typeof next | undefined} */ shown) =>
+      new Map(
+        [...(shown?.picture.boxes ?? []), ...(shown?.picture.frames ?? [])].map(([item, element]) => [
+          identityOf(item),
+          element,
+        ]),
+      );
+    const [before, after] = [elementsOf(this.#shown), elementsOf(next)];
+    const kept = [...(this.#selected ? [identityOf(this.#selected)] : []), ...before.keys()].find((identity) => {
+      const element = before.get(identity);
+      return element && after.has(identity) && this.#viewport.shows(element);
+    });
+    const [place, element] = kept ? [before.get(kept)?.getBoundingClientRect(), after.get(kept)] : [];
+
+    this.#shown = next;
+    this.#viewport.show(next.picture);
+    if (place && element) this.#viewport.align(element, place);
+    else this.#mustReveal = true;
+    const { boxes, total, frames } = next.scene;
+    const canOpen = frames.size > 0 || [...boxes.keys()].some(isGroup);
+    byId("drawing-note").textContent =
+      boxes.size < total
+        ? `${boxes.size} of ${plural(total, "node")}; select one to move`
+        : canOpen
+          ? "Click a group to open it"
+          : "";
+  }
+
+  /** The box that an item is drawn as, or is hidden in. @param {Item} item */
+  #boxOf(item) {
+    return this.#shown?.picture.boxes.get(this.#shown.scene.boxOf.get(item) ?? item);
+  }
+
+  /** The title of the open group that an item is. A run's frame is also that of the repeat in it. @param {Item} item */
+  #titleOf(item) {
+    return this.#shown?.picture.frames.get(item.parent?.kind === "run" ? item.parent : item);
+  }
+
+  #reveal() {
+    const { picture } = this.#shown ?? {};
+    const selected = this.#selected;
+    const title = selected && !selected.error ? this.#titleOf(selected) : undefined;
+    const main = title ?? (selected && this.#boxOf(selected)) ?? picture?.boxes.values().next().value;
+    if (!main || !picture) return;
+    const frames = [...picture.root.querySelectorAll(".frame")];
+    const outline = frames[[...picture.frames.values()].indexOf(/** @type {SVGElement} */ (main))];
+    const near = selected ? [...selected.incoming.map(({ from }) => from), ...this.#traced] : [...picture.boxes.keys()];
+    if (outline) this.#viewport.reveal(outline, []);
+    else
+      this.#viewport.reveal(
+        main,
+        near.flatMap((item) => this.#boxOf(item) ?? []),
+      );
+    this.#mustReveal = false;
+  }
+
+  #mark() {
+    if (!this.#shown) return;
+    const { scene, picture } = this.#shown;
+    const selected = this.#selected;
+    const traced = new Set(this.#traced.map((item) => scene.boxOf.get(item)));
+    for (const [item, box] of picture.boxes) {
+      box.classList.toggle("selected", item === selected);
       box.classList.toggle("traced", traced.has(item));
     }
-    for (const [{ from, to }, link] of this.#shown?.picture.links ?? []) {
-      link.classList.toggle("selected", selected.has(from) || selected.has(to));
-      link.classList.toggle("traced", traced.has(from) && (traced.has(to) || (failed && selected.has(to))));
+    for (const title of picture.frames.values())
+      title.classList.toggle("selected", title === (selected && this.#titleOf(selected)));
+    for (const [{ from, to }, line] of picture.links) {
+      line.classList.toggle("selected", from === selected || to === selected);
+      line.classList.toggle(
+        "traced",
+        traced.has(from) && (traced.has(to) || (to === selected && to.status === "error")),
+      );
     }
+  }
+
+  /** Names the selection's inputs that are out of view, such as the far end of a skip connection. */
+  #listFarInputs() {
+    const far = (this.#selected?.incoming ?? []).filter(({ from }) => {
+      const box = this.#boxOf(from);
+      return this.#shown && from.kind !== "constant" && !(box && this.#viewport.shows(box));
+    });
+    setChildren(
+      byId("far-inputs"),
+      far
+        .slice(0, MOST_FAR_INPUTS)
+        .map(({ from, tensor }) =>
+          link(`↑ ${shorten(labelOf(from), 32)} ${shorten(shapeText(tensor), 48, 20)}`, () => this.#onSelect(from)),
+        ),
+    );
   }
 }
 
 /**
- * Up and down follow edges; left and right go round the readers of the same producer.
- * @param {Item} item @param {string} key
+ * Up and down follow edges; left and right go round the readers of the same producer. From an open group, they go in.
+ * @param {Scene} scene @param {Item | undefined} item @param {string} key
  */
-function step(item, key) {
-  const producer = item.incoming[0]?.from;
+function step({ boxes, frames, edges }, item, key) {
+  if (!item || !boxes.has(item)) {
+    const frame = item?.parent?.kind === "run" ? item.parent : item;
+    /** @param {Item | undefined} around @returns {boolean} */
+    const isInside = (around) => around === frame || (around !== undefined && isInside(frames.get(around)));
+    return [...boxes].find(([box, around]) => !box.leadsTo && isInside(around))?.[0];
+  }
+  const producer = edges.find(({ to }) => to === item)?.from;
   if (key === "ArrowUp") return producer;
-  if (key === "ArrowDown") return item.outgoing[0]?.to;
-  const siblings = [...new Set(producer?.outgoing.map((edge) => edge.to))];
+  if (key === "ArrowDown") return edges.find(({ from }) => from === item)?.to;
+  const siblings = [...new Set(edges.filter(({ from }) => from === producer).map(({ to }) => to))];
   return siblings.at((siblings.indexOf(item) + (key === "ArrowLeft" ? -1 : 1)) % siblings.length);
 }

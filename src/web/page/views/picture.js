@@ -2,7 +2,7 @@
 import { svg } from "../dom.js";
 import { shapeText, shorten } from "../format.js";
 import { layOut } from "../layout.js";
-import { labelOf } from "../model/network.js";
+import { cardOf, centredRect, drawFrame, widthOf } from "./cards.js";
 
 /**
  * @typedef {import("../model/network.js").Item} Item
@@ -10,20 +10,9 @@ import { labelOf } from "../model/network.js";
  * @typedef {import("../layout.js").Point} Point
  * @typedef {import("../layout.js").Extent} Extent
  * @typedef {import("../layout.js").Layout} Layout
- * @typedef {Extent & {root: SVGSVGElement, boxes: Map<Item, SVGElement>, links: Map<Edge, SVGElement>}} Picture
+ * @typedef {Extent & {root: SVGSVGElement, boxes: Map<Item, SVGElement>, frames: Map<Item, SVGElement>,
+ *   links: Map<Edge, SVGElement>}} Picture `frames` has their titles.
  */
-
-const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
-ruler.font = `12px ${getComputedStyle(document.body).getPropertyValue("--mono")}`;
-
-/** Rounded up, so that most edits leave the layout as it is. @param {string} text */
-const widthOf = (text) => Math.ceil(ruler.measureText(text).width / 16) * 16;
-
-/** @param {Item} item */
-function linesOf(item) {
-  const name = shorten(labelOf(item), 30);
-  return item.kind === "step" || item.kind === "container" ? [shorten(item.op, 30), name] : [name];
-}
 
 /** @param {Edge} edge */
 const captionOf = (edge) => shorten(shapeText(edge.tensor), 56, 24);
@@ -49,28 +38,6 @@ function curve({ boxes }, { from, to, points }) {
   return `M${route[0].x},${route[0].y} ${pieces.join(" ")}`;
 }
 
-/** @param {Extent} extent @param {number} rx */
-const centredRect = ({ width, height }, rx) => svg("rect", { x: -width / 2, y: -height / 2, width, height, rx });
-
-/** @param {Item} item @param {Extent & Point} box @param {boolean} isCut */
-function drawBox(item, box, isCut) {
-  const lines = linesOf(item);
-  return svg(
-    "g",
-    { class: `node ${item.kind} ${item.status}`, transform: `translate(${box.x},${box.y})` },
-    svg("title", {}, item.error?.message ?? labelOf(item)),
-    centredRect(box, lines.length > 1 ? 7 : box.height / 2),
-    ...lines.map((line, index) => svg("text", { y: lines.length > 1 ? index * 15 - 7 : 0 }, line)),
-    (item.status === "error" || isCut) &&
-      svg(
-        "g",
-        { class: "badge", transform: `translate(${box.width / 2},${-box.height / 2})` },
-        svg("circle", { r: 8 }),
-        svg("text", {}, item.status === "error" ? "!" : "+"),
-      ),
-  );
-}
-
 /** @param {Edge} edge @param {Layout} layout @param {Layout["links"][number]} link */
 function drawLink(edge, layout, link) {
   const caption = captionOf(edge);
@@ -89,26 +56,30 @@ function drawLink(edge, layout, link) {
   );
 }
 
-/** @param {import("../model/scene.js").Scene} scene @returns {Promise<Picture>} */
-export async function drawScene({ items, edges: allEdges, cut }) {
-  const edges = allEdges.filter((edge) => edge.from !== edge.to);
-  const indexes = new Map(items.map((item, index) => [item, index]));
-  const indexOf = (/** @type {Item} */ item) => indexes.get(item) ?? 0;
+/**
+ * @param {import("../model/scene.js").Scene} scene
+ * @param {import("../model/figures.js").Figures} figures
+ * @param {import("../model/folding.js").Folding} folding
+ * @returns {Promise<Picture>}
+ */
+export async function drawScene(scene, figures, folding) {
+  const [items, groups] = [[...scene.boxes.keys()], [...scene.frames.keys()]];
+  const cards = items.map((item) => cardOf(item, scene, figures, folding));
+  const frameAt = (/** @type {Item | undefined} */ frame) => frame && groups.indexOf(frame);
   const layout = await layOut({
-    boxes: items.map(linesOf).map((lines) => ({
-      width: Math.max(48, ...lines.map(widthOf)) + 24,
-      height: lines.length > 1 ? 40 : 26,
-    })),
-    links: edges.map((edge) => ({
-      from: indexOf(edge.from),
-      to: indexOf(edge.to),
+    boxes: cards.map(({ width, height }, index) => ({ width, height, frame: frameAt(scene.boxes.get(items[index])) })),
+    frames: groups.map((group) => ({ frame: frameAt(scene.frames.get(group)) })),
+    links: scene.edges.map((edge) => ({
+      from: items.indexOf(edge.from),
+      to: items.indexOf(edge.to),
       width: Math.max(8, widthOf(captionOf(edge))),
       height: 16,
     })),
   });
 
-  const boxes = new Map(items.map((item, index) => [item, drawBox(item, layout.boxes[index], cut.has(item))]));
-  const links = new Map(edges.map((edge, index) => [edge, drawLink(edge, layout, layout.links[index])]));
+  const boxes = new Map(items.map((item, index) => [item, cards[index].draw(layout.boxes[index])]));
+  const frames = groups.map((group, index) => drawFrame(group, layout.frames[index], folding));
+  const links = new Map(scene.edges.map((edge, index) => [edge, drawLink(edge, layout, layout.links[index])]));
   const arrow = svg(
     "marker",
     { id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 8, refX: 6, refY: 4, orient: "auto" },
@@ -119,8 +90,17 @@ export async function drawScene({ items, edges: allEdges, cut }) {
     "svg",
     { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
     arrow,
+    ...frames.map(({ outline }) => outline),
     ...links.values(),
+    ...frames.map(({ title }) => title),
     ...boxes.values(),
   );
-  return { root, boxes, links, width, height };
+  return {
+    root,
+    boxes,
+    frames: new Map(groups.map((group, index) => [group, frames[index].title])),
+    links,
+    width,
+    height,
+  };
 }

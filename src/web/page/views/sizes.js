@@ -1,6 +1,7 @@
 // A field for each symbol, with the sizes that the model accepts.
 import { byId, html, setChildren } from "../dom.js";
-import { rangeText } from "../format.js";
+import { rangeText, shapeText } from "../format.js";
+import { wordsOf } from "../model/formula.js";
 
 const MOST_CONSTRAINTS = 200;
 const GENERATED = /^_\d+$/;
@@ -18,17 +19,45 @@ function listConditions(title, why, conditions) {
     : [];
 }
 
-/** @param {import("./fields.js").Fields} fields @param {import("../api.js").Result} free A result with nothing bound. */
-export function showSizes(fields, { ok, symbols = {}, constraints, assumptions = [] }) {
-  const named = Object.entries(symbols).filter(([name]) => !GENERATED.test(name));
+/** @param {HTMLInputElement} input */
+export const faultOfSize = ({ value, validity }) =>
+  validity.badInput || !/^\d*$/.test(value) ? "A size is a whole number from 0 up, so this one is left free." : "";
+
+/**
+ * A size that an input leaves unnamed gets a name such as `_1`, so its label says where it is. Undefined for such a
+ * size that no input has: the data decides it.
+ * @param {string} name @param {import("../api.js").Tensor[]} inputs
+ */
+function labelOfSymbol(name, inputs) {
+  if (!GENERATED.test(name)) return name;
+  const input = inputs.find((tensor) => wordsOf(shapeText(tensor)).includes(name));
+  const axis = input?.shape?.indexOf(name) ?? -1;
+  return input && `${name} (${input.name}${axis < 0 ? "" : `, axis ${axis}`})`;
+}
+
+/** What to say when there is no field. @param {import("../api.js").Tensor[]} inputs */
+function whyNoFields(inputs) {
+  const rankless = inputs.find((tensor) => shapeText(tensor).includes("unknown rank") || !shapeText(tensor));
+  if (rankless) return `The shape of ${rankless.name} is not known. Give it one to learn which sizes work.`;
+  return 'Every size is fixed. Name one, such as "batch", to let it vary.';
+}
+
+/**
+ * @param {import("./fields.js").Fields} fields
+ * @param {import("../api.js").Result} free A result with nothing bound.
+ * @param {string | undefined} refusal
+ */
+export function showSizes(fields, { ok, inputs = [], symbols = {}, constraints, assumptions = [] }, refusal) {
+  const named = Object.entries(symbols)
+    .map(([name, range]) => ({ name, range, label: labelOfSymbol(name, inputs) }))
+    .filter(({ label }) => label);
   const constrained = new Set(
-    [...constraints, ...assumptions]
-      .filter(({ expr }) => !SUMMED_UP.test(expr))
-      .flatMap(({ expr }) => expr.match(/[\p{L}\p{N}_]+/gu) ?? []),
+    [...constraints, ...assumptions].filter(({ expr }) => !SUMMED_UP.test(expr)).flatMap(({ expr }) => wordsOf(expr)),
   );
   fields.show(
-    named.map(([name, range]) => ({
+    named.map(({ name, label, range }) => ({
       name,
+      label,
       note: [rangeText(range), constrained.has(name) && "see the conditions"].filter(Boolean).join("; ") || "any size",
       // The arrow keys then step through the valid sizes. A size past an assumed bound may be valid too.
       attributes: {
@@ -39,11 +68,11 @@ export function showSizes(fields, { ok, symbols = {}, constraints, assumptions =
         placeholder: "free",
       },
     })),
+    refusal,
   );
 
   setChildren(byId("constraints"), [
-    named.length === 0 &&
-      html("p", { class: "note" }, 'Every size is fixed. Name one, such as "batch", to let it vary.'),
+    named.length === 0 && html("p", { class: "note" }, whyNoFields(inputs)),
     ...listConditions("Conditions", "Needed by", constraints),
     ...listConditions("Assumed", "Assumed at", assumptions),
     assumptions.length > 0 && html("p", { class: "note" }, "Other sizes may run too: type one to find out."),

@@ -4,14 +4,14 @@ import { fetchExample, listExamples } from "../source.js";
 
 const THEME_KEY = "shaped-theme";
 
-/** @param {"ok" | "error"} verdict @param {string} text */
+/** @param {"ok" | "error" | "busy"} verdict @param {string} text */
 export function showStatus(verdict, text) {
   Object.assign(byId("status"), { className: verdict, textContent: text });
 }
 
 /**
  * Opens the example that the address names, as in /#unet.onnx, or else a first one.
- * @param {(file: Promise<File>) => void} open
+ * @param {(load: () => Promise<File>) => void} open
  */
 export async function offerExamples(open) {
   const menu = fieldById("examples");
@@ -20,7 +20,7 @@ export async function offerExamples(open) {
   const pick = (/** @type {string | undefined} */ path) => {
     if (!path) return;
     menu.value = path;
-    open(fetchExample(path));
+    open(() => fetchExample(path));
   };
   const addressed = () => paths.find((path) => `#${path}` === location.hash);
   menu.addEventListener("change", () => {
@@ -31,14 +31,14 @@ export async function offerExamples(open) {
   pick(addressed() ?? paths.find((path) => path.includes("lenet")) ?? paths[0]);
 }
 
-/** @param {(file: Promise<File>) => void} open */
+/** @param {(load: () => Promise<File>) => void} open */
 export function acceptFiles(open) {
   const picker = fieldById("file");
   const take = (/** @type {File | undefined} */ file) => {
     if (!file) return;
     fieldById("examples").value = picker.value = "";
     history.replaceState(null, "", location.pathname);
-    open(Promise.resolve(file));
+    open(async () => file);
   };
   byId("open").addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => take(picker.files?.[0]));

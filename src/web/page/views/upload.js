@@ -9,11 +9,13 @@ export function showUpload(file) {
   byId("upload-size").textContent = file ? bytesText(file.size) : "";
 }
 
-/** A field for each input's shape. @param {import("./fields.js").Fields} fields @param {import("../api.js").Tensor[]} inputs */
-export function showInputShapes(fields, inputs) {
+/** A field for each input's shape. @param {import("./fields.js").Fields} fields @param {import("../api.js").Tensor[]} inputs
+ * @param {string | undefined} refusal */
+export function showInputShapes(fields, inputs, refusal) {
   fields.show(
     inputs.flatMap(({ name, dtype = "", shape }) =>
       name ? [{ name, note: dtype, attributes: { placeholder: shape?.join(", ") ?? "unknown rank" } }] : [],
     ),
+    refusal,
   );
 }

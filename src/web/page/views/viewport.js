@@ -3,10 +3,12 @@ import { byId } from "../dom.js";
 
 const ZOOM_STEP = 1.25;
 const LEAST_READABLE_ZOOM = 0.75;
+/** The room that is kept around what is revealed, in pixels. */
+const MARGIN = { x: 12, y: 44 };
 
 export class Viewport {
   #zoom = 1;
-  /** Until the user zooms, each picture fits the width as far as it stays readable. */
+  /** Until the user zooms, each picture fits the view as far as it stays readable. */
   #automatic = true;
   /** @type {import("./picture.js").Picture | undefined} */
   #picture;
@@ -47,7 +49,9 @@ export class Viewport {
   /** @param {import("./picture.js").Picture} picture */
   show(picture) {
     this.#picture = picture;
-    if (this.#automatic) this.#zoom = Math.max(LEAST_READABLE_ZOOM, this.#fit("width"));
+    const whole = Math.min(this.#fit("width"), this.#fit("height"));
+    if (this.#automatic)
+      this.#zoom = whole >= LEAST_READABLE_ZOOM ? whole : Math.max(LEAST_READABLE_ZOOM, this.#fit("width"));
     this.#resize();
     this.frame.replaceChildren(picture.root);
   }
@@ -58,12 +62,40 @@ export class Viewport {
     this.frame.replaceChildren();
   }
 
-  /** Centres an element, unless it is well in view. @param {Element} element */
-  reveal(element) {
+  /** @param {Element} element */
+  shows(element) {
     const view = this.frame.getBoundingClientRect();
     const { left, right, top, bottom } = element.getBoundingClientRect();
-    if (left > view.left && right < view.right && top > view.top + 40 && bottom < view.bottom - 40) return;
-    this.frame.scrollBy((left + right - view.left - view.right) / 2, (top + bottom - view.top - view.bottom) / 2);
+    const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+    return x > view.left && x < view.right && y > view.top && y < view.bottom;
+  }
+
+  /** Scrolls so that an element is where another was. @param {Element} element @param {DOMRect} place */
+  align(element, place) {
+    const { left, right, top } = element.getBoundingClientRect();
+    this.frame.scrollBy((left + right - place.left - place.right) / 2, top - place.top);
+  }
+
+  /**
+   * Brings an element into view, with as many of the others as fit beside it. What is in view already stays put.
+   * @param {Element} element @param {Element[]} others
+   */
+  reveal(element, others) {
+    const { left: x, top: y } = this.frame.getBoundingClientRect();
+    const [width, height] = [this.frame.clientWidth - 2 * MARGIN.x, this.frame.clientHeight - 2 * MARGIN.y];
+    let { left, right, top, bottom } = element.getBoundingClientRect();
+    for (const other of others.map((other) => other.getBoundingClientRect())) {
+      const across = [Math.min(left, other.left), Math.max(right, other.right)];
+      const down = [Math.min(top, other.top), Math.max(bottom, other.bottom)];
+      if (across[1] - across[0] <= width && down[1] - down[0] <= height)
+        [left, right, top, bottom] = [...across, ...down];
+    }
+    /** @param {number} start @param {number} end @param {number} room */
+    const shift = (start, end, room) => (start >= 0 && end <= room ? 0 : Math.min(start, (start + end - room) / 2));
+    this.frame.scrollBy(
+      shift(left - x - MARGIN.x, right - x - MARGIN.x, width),
+      shift(top - y - MARGIN.y, bottom - y - MARGIN.y, height),
+    );
   }
 
   /** @param {"width" | "height"} side */
