@@ -94,9 +94,10 @@ void tape_hold_constant(struct tape *tape, const struct tensor *value)
     cell_hold(tape, value, PART_PARAMETERS, value->training == TRAINING_ON);
 }
 
-void tape_name(struct tape *tape, const struct tensor *parameter, const struct tensor *value)
+void tape_name(struct tape *tape, const struct tensor *x, const struct tensor *value)
 {
-    set_value_cell(tape, value->id, cell_of(tape, parameter));
+    if (value->id)
+        set_value_cell(tape, value->id, cell_of(tape, x));
 }
 
 void tape_hold_boundary(struct tape *tape)

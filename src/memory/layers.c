@@ -1,5 +1,7 @@
 #include "memory/layers.h"
 
+#include "shape/result.h"
+
 static dim product(struct tape *tape, const dim *dims, int count)
 {
     return dim_product(tape_rule(tape)->scope, dims, (size_t)count);
@@ -69,4 +71,33 @@ const struct tensor *tape_layer_norm(struct tape *tape, const struct tensor *x, 
 const struct tensor *tape_dropout(struct tape *tape, const struct tensor *x, bool drops)
 {
     return drops ? tape_apply(tape, ELEMENTWISE_OP | KEEPS_MASK, TENSORS(x)) : x;
+}
+
+const struct tensor *tape_recurrent(struct tape *tape, struct tensor_list operands, const struct recurrent_sizes *sizes,
+                                    dim width)
+{
+    struct rule *rule = tape_rule(tape);
+    struct tensor shape = {0};
+    shape_replace_axis(rule, operands.items[0], -1, width, &shape);
+    const struct tensor *result =
+        tape_make(tape, KEEPS_INPUTS | KEEPS_OUTPUT | AUTOCAST_LOW, operands, shape.dims, shape.rank);
+    dim states =
+        dim_mul_int(rule->scope, product(tape, DIMS(sizes->steps, sizes->batch, sizes->state)), sizes->directions);
+    dim gates = dim_mul_int(rule->scope, states, sizes->gates);
+    /* The gates of every step, and beside them an LSTM's cell or the part of a GRU's candidate that is reset. */
+    tape_keep_new(tape, sizes->gates == RNN_GATES ? gates : dim_add(rule->scope, gates, states), DTYPE_UNKNOWN);
+    tape_scratch(tape, gates, DTYPE_UNKNOWN);
+    tape_backward_scratch(tape, gates, DTYPE_UNKNOWN);
+    return result;
+}
+
+const struct tensor *tape_cross_entropy(struct tape *tape, const struct tensor *scores, const struct tensor *target,
+                                        const struct tensor *like)
+{
+    /* Autocast leaves the log-softmax as it is, and casts what it gives. */
+    const struct tensor *logs = tape_apply(tape, KEEPS_OUTPUT, TENSORS(tape_contiguous(tape, scores)));
+    if (target->rank < scores->rank)
+        return tape_make(tape, KEEPS_INPUTS | AUTOCAST_FLOAT32, TENSORS(logs, target), like->dims, like->rank);
+    logs = tape_apply(tape, ELEMENTWISE_OP | KEEPS_FACTORS, TENSORS(logs, target));
+    return tape_make(tape, AUTOCAST_FLOAT32, TENSORS(logs), like->dims, like->rank);
 }

@@ -4,12 +4,17 @@
 #define SHAPED_MEMORY_LAYERS_H
 
 #include "memory/tape.h"
+#include "shape/flops.h"
 
 /* x by a weight `[units, features]`, over x's last axis. */
 const struct tensor *tape_linear(struct tape *tape, const struct tensor *x, const struct tensor *weight,
                                  const struct tensor *bias);
 /* NumPy's matmul, whose result has the shape of `like`. */
 const struct tensor *tape_matmul(struct tape *tape, const struct tensor *a, const struct tensor *b,
+                                 const struct tensor *like);
+
+/* NumPy's einsum, whose result has the shape of `like`. */
+const struct tensor *tape_einsum(struct tape *tape, struct text equation, struct tensor_list operands,
                                  const struct tensor *like);
 
 /* A norm that keeps its input, and a mean and a deviation for each of `groups`. `use` says what autocast does: it is
@@ -19,6 +24,15 @@ const struct tensor *tape_norm(struct tape *tape, memory_use use, const struct t
 /* A norm over the last `axes` axes. */
 const struct tensor *tape_layer_norm(struct tape *tape, const struct tensor *x, const struct tensor *scale,
                                      const struct tensor *shift, int axes);
+
+/* One layer in all its directions, as cuDNN runs it. The operands are its input, then its states and parameters. The
+ * result has x's shape but for the last axis, which is `width`. */
+const struct tensor *tape_recurrent(struct tape *tape, struct tensor_list operands, const struct recurrent_sizes *sizes,
+                                    dim width);
+
+/* A log-softmax, and then the loss for labels or probabilities, which has the shape of `like`. */
+const struct tensor *tape_cross_entropy(struct tape *tape, const struct tensor *scores, const struct tensor *target,
+                                        const struct tensor *like);
 
 /* x itself unless it `drops`. */
 const struct tensor *tape_dropout(struct tape *tape, const struct tensor *x, bool drops);

@@ -149,6 +149,24 @@ struct strides strides_scattered(struct rule *rule, const struct tensor *x)
     return keep_levels(rule, levels, x->rank);
 }
 
+struct strides strides_of_image(struct rule *rule, const struct tensor *x, struct strides strides,
+                                const struct tensor *made)
+{
+    int levels[MAX_RANK], next = 0;
+    if (!strides.levels || x->rank < 4)
+        return (struct strides){NULL};
+    read_levels(rule, x, strides, levels);
+    /* From the inside out: the channels, the spatial axes from the last, and the batch. */
+    for (int turn = 0, inner = -1; turn < x->rank; turn++) {
+        int axis = !turn ? 1 : turn < x->rank - 1 ? x->rank - turn : 0;
+        if (levels[axis] == SINGLE ? axis == 1 : levels[axis] <= inner)
+            return (struct strides){NULL};
+        inner = levels[axis] == SINGLE ? inner : levels[axis];
+        levels[axis] = is_single(rule, made->dims[axis]) ? SINGLE : next++;
+    }
+    return keep_levels(rule, levels, x->rank);
+}
+
 bool strides_followed(struct rule *rule, const struct tensor *x, struct strides strides, const struct tensor *made,
                       struct strides *result)
 {

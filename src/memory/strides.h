@@ -30,6 +30,9 @@ struct strides strides_expanded(struct rule *rule, const struct tensor *x, struc
 
 /* Strides with which no two axes can be merged. */
 struct strides strides_scattered(struct rule *rule, const struct tensor *x);
+/* Those of a new batch of images: channels last if x has them so, and else contiguous. */
+struct strides strides_of_image(struct rule *rule, const struct tensor *x, struct strides strides,
+                                const struct tensor *made);
 /* Those of a new tensor of x's rank that has x's order of axes. False if x is stretched, and so has no such order. */
 bool strides_followed(struct rule *rule, const struct tensor *x, struct strides strides, const struct tensor *made,
                       struct strides *result);

@@ -22,6 +22,13 @@ bool tape_needs_gradient(struct tape *tape, const struct tensor *x)
     return cell && cell->needs_gradient && tape->has_gradients;
 }
 
+void tape_start_gradients(struct tape *tape, const struct tensor *x)
+{
+    struct cell *cell = cell_of(tape, x);
+    if (cell)
+        cell->needs_gradient = tape_is_training(tape) && dtype_has_gradient(cell->dtype);
+}
+
 void tape_give_up(struct tape *tape, const char *format, ...)
 {
     const struct step *step = tape->step;
@@ -103,6 +110,9 @@ static void allocate_result(struct tape *tape, struct cell *result)
 {
     const struct call *call = latest_call(tape);
     result->storage = storage_new(tape, result->bytes, PART_ACTIVATIONS);
+    const struct cell *first = operand_at(tape, 0);
+    if (call->use & CHANNELS_LAST_OP && first && first->tensor.rank == result->tensor.rank)
+        result->strides = strides_of_image(tape_rule(tape), &first->tensor, first->strides, &result->tensor);
     for (size_t i = 0; call->use & (ELEMENTWISE_OP | VIEW_UNLESS_CAST) && i < call->operands.count; i++) {
         const struct cell *x = operand_at(tape, i);
         if (x && strides_followed(tape_rule(tape), &x->tensor, x->strides, &result->tensor, &result->strides))

@@ -45,6 +45,9 @@ void tape_keep(struct tape *tape, const struct tensor *x);
 void tape_scratch(struct tape *tape, dim elements, enum dtype dtype);
 void tape_backward_scratch(struct tape *tape, dim elements, enum dtype dtype);
 
+/* From here on it needs a gradient, as after requires_grad_(). */
+void tape_start_gradients(struct tape *tape, const struct tensor *x);
+
 /* Views, and copies where strides or dtypes call for one. Each may return x itself. */
 
 enum { NEW_AXIS = -1 };
@@ -75,8 +78,8 @@ bool tape_has_given_up(const struct tape *tape);
 struct tape *tape_new(struct analysis *analysis);
 /* Tells of a block's constant. The analysis's own inputs and constants need no telling. */
 void tape_hold_constant(struct tape *tape, const struct tensor *value);
-/* The value stands for this parameter. */
-void tape_name(struct tape *tape, const struct tensor *parameter, const struct tensor *value);
+/* The value is x itself, such as a parameter, under another name. */
+void tape_name(struct tape *tape, const struct tensor *x, const struct tensor *value);
 /* The step's parameters, as operands. `owner` is the step itself, or the one whose parameters it uses again. With
  * `borrowed`, they are counted at some other step. */
 const struct tensor *const *tape_parameters(struct tape *tape, const struct step *step, const struct step *owner,

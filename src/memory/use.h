@@ -45,19 +45,20 @@ enum {
     RESIDENT = 1 << 15,         /* it is part of the model, as a Constant node's is */
     /* The result has the operands' order of axes in memory, and a broadcast operand's gradient is made at full size. */
     ELEMENTWISE_OP = 1 << 16,
-    SCRATCH = 1 << 17, /* while it runs, it needs one more tensor like the first result */
+    SCRATCH = 1 << 17,          /* while it runs, it needs one more tensor like the first result */
+    CHANNELS_LAST_OP = 1 << 18, /* the result has its channels last in memory if the first operand has: a convolution */
 
     /* The backward pass. */
-    NO_GRADIENT = 1 << 18,      /* detach, zeros_like */
-    FIRST_GRADIENT = 1 << 19,   /* only the first operand gets one, and the others are settings: Clip, Resize */
-    PASSES_GRADIENT = 1 << 20,  /* an operand of the result's size gets the result's own gradient, and no copy: add */
-    BACKWARD_SCRATCH = 1 << 21, /* it needs one more tensor like the largest operand or result: div, pow */
+    NO_GRADIENT = 1 << 19,      /* detach, zeros_like */
+    FIRST_GRADIENT = 1 << 20,   /* only the first operand gets one, and the others are settings: Clip, Resize */
+    PASSES_GRADIENT = 1 << 21,  /* an operand of the result's size gets the result's own gradient, and no copy: add */
+    BACKWARD_SCRATCH = 1 << 22, /* it needs one more tensor like the largest operand or result: div, pow */
 
     /* Under autocast. */
-    AUTOCAST_LOW = 1 << 22,      /* float operands are cast to 16 bits first */
-    AUTOCAST_FLOAT32 = 1 << 23,  /* float operands are cast to float32 first */
-    DTYPE_OF_FIRST = 1 << 24,    /* the result follows the first operand alone: batch_norm */
-    DTYPE_AS_DECLARED = 1 << 25, /* the result follows no operand */
+    AUTOCAST_LOW = 1 << 23,      /* float operands are cast to 16 bits first */
+    AUTOCAST_FLOAT32 = 1 << 24,  /* float operands are cast to float32 first */
+    DTYPE_OF_FIRST = 1 << 25,    /* the result follows the first operand alone: batch_norm */
+    DTYPE_AS_DECLARED = 1 << 26, /* the result follows no operand */
 
     ANY_VIEW = VIEW_RESHAPED | VIEW_PERMUTED | VIEW_SLICED | VIEW_EXPANDED | VIEW_UNLESS_CAST,
 };

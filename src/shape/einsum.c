@@ -27,6 +27,7 @@ struct einsum {
     bool aligns_ellipses;
     struct einsum_sums *sums; /* unless NULL, the output may leave the ellipsis out */
     const struct tensor *first_with_ellipsis;
+    struct einsum_axes *axes; /* unless NULL, it gets each term's labels */
 };
 
 static uint64_t label_bit(int label)
@@ -247,11 +248,21 @@ static void find_sums(const struct einsum *einsum, const uint64_t *sets, size_t 
             einsum->sums->across_operands |= dim_equal(einsum->rule->scope, einsum->sizes[label], dim_of(1)) == NO;
 }
 
-static bool contract(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
-                     bool aligns_ellipses, struct einsum_sums *sums, struct tensor *out)
+/* Ellipses line up at their last axes. */
+static void label_axes(const struct term *term, int rank, struct einsum_axes *axes)
 {
-    equation = without_blanks(rule->arena, equation);
-    struct einsum einsum = {.rule = rule, .equation = equation, .aligns_ellipses = aligns_ellipses, .sums = sums};
+    int spare = rank - term->count;
+    for (int i = 0; i < term->count; i++)
+        axes->labels[i < term->ellipsis_at ? i : i + spare] = term->labels[i];
+    for (int i = 0; i < spare; i++)
+        axes->labels[term->ellipsis_at + i] = EINSUM_LABELS - spare + i;
+}
+
+/* `einsum` has only its rule, its equation and its settings so far. */
+static bool contract(struct einsum einsum, const struct tensor *const *operands, size_t count, struct tensor *out)
+{
+    struct rule *rule = einsum.rule;
+    struct text equation = einsum.equation = without_blanks(rule->arena, einsum.equation);
     const char *arrow = equation.length ? memmem(equation.bytes, equation.length, "->", 2) : NULL;
     struct text rest = {equation.bytes, arrow ? (size_t)(arrow - equation.bytes) : equation.length};
     size_t term_count = 1;
@@ -269,6 +280,8 @@ static bool contract(struct rule *rule, struct text equation, const struct tenso
         if (!parse_term(&einsum, text_split(&rest, ','), &term) || !bind_term(&einsum, &term, operands[i]))
             return false;
         sets[i] = term.set;
+        if (einsum.axes)
+            label_axes(&term, operands[i]->rank, &einsum.axes[i]);
     }
     if (!arrow)
         imply_output(&einsum, &term);
@@ -276,9 +289,11 @@ static bool contract(struct rule *rule, struct text equation, const struct tenso
                            &term))
         return false;
     set_output(&einsum, &term, out);
-    if (sums)
+    if (einsum.axes)
+        label_axes(&term, out->rank, &einsum.axes[count]);
+    if (einsum.sums)
         find_sums(&einsum, sets, count, term.set);
-    if (rule->counts_flops && !einsum.hidden)
+    if (rule->counts_flops && !einsum.hidden && !einsum.axes)
         add_einsum_flops(&einsum, sets, count, term.set);
     return true;
 }
@@ -286,17 +301,25 @@ static bool contract(struct rule *rule, struct text equation, const struct tenso
 bool shape_einsum(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
                   struct tensor *out)
 {
-    return contract(rule, equation, operands, count, false, NULL, out);
+    return contract((struct einsum){rule, equation}, operands, count, out);
 }
 
 bool shape_einsum_aligned(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
                           struct tensor *out)
 {
-    return contract(rule, equation, operands, count, true, NULL, out);
+    return contract((struct einsum){rule, equation, .aligns_ellipses = true}, operands, count, out);
 }
 
 bool shape_einsum_summing(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
                           struct einsum_sums *sums, struct tensor *out)
 {
-    return contract(rule, equation, operands, count, false, sums, out);
+    return contract((struct einsum){rule, equation, .sums = sums}, operands, count, out);
+}
+
+void shape_einsum_axes(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
+                       struct einsum_axes *axes)
+{
+    struct einsum_sums sums;
+    memset(axes, 0, (count + 1) * sizeof *axes);
+    contract((struct einsum){rule, equation, .sums = &sums, .axes = axes}, operands, count, &(struct tensor){0});
 }

@@ -39,6 +39,15 @@ struct einsum_sums {
 bool shape_einsum_summing(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
                           struct einsum_sums *sums, struct tensor *out);
 
+/* The label of each axis of a term, from 0 to EINSUM_LABELS - 1. Each axis of an ellipsis has one of its own. */
+enum { EINSUM_LABELS = 52 + MAX_RANK };
+struct einsum_axes {
+    int labels[MAX_RANK];
+};
+/* For an einsum that has succeeded, on known ranks. `axes` has room for each operand, and then for the output. */
+void shape_einsum_axes(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
+                       struct einsum_axes *axes);
+
 /* ONNX's, in which every ellipsis stands for the same number of axes. */
 bool shape_einsum_aligned(struct rule *rule, struct text equation, const struct tensor *const *operands, size_t count,
                           struct tensor *out);
