@@ -14,18 +14,23 @@ void buffer_enlarge(struct buffer *buffer, size_t extra)
     buffer->capacity = capacity;
 }
 
-void buffer_add_int(struct buffer *buffer, int64_t number)
+size_t spell_int(char *out, int64_t number)
 {
-    char *out = buffer_reserve(buffer, 20);
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
     size_t length = 1 + (number < 0);
-    for (uint64_t probe = rest; probe >= 10; probe /= 10)
+    /* The least int64 has 19 digits, so the limit cannot wrap. */
+    for (uint64_t limit = 10; rest >= limit; limit *= 10)
         length++;
-    buffer->length += length;
     *out = '-';
-    do
-        out[--length] = (char)('0' + rest % 10);
-    while (rest /= 10);
+    for (char *digit = out + length; *--digit = (char)('0' + rest % 10), rest /= 10;)
+        continue;
+    return length;
+}
+
+void buffer_add_int(struct buffer *buffer, int64_t number)
+{
+    char *out = buffer_reserve(buffer, LONGEST_INT);
+    buffer->length += spell_int(out, number);
 }
 
 void buffer_add_pointer_key(struct buffer *buffer, struct text key)

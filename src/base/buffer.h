@@ -38,6 +38,9 @@ static inline void buffer_add_char(struct buffer *buffer, char c)
     buffer->length++;
 }
 
+enum { LONGEST_INT = 20 };
+/* Writes a number in decimal, in at most LONGEST_INT bytes, and returns how many. */
+size_t spell_int(char *out, int64_t number);
 void buffer_add_int(struct buffer *buffer, int64_t number);
 /* A key, escaped as a step of a JSON pointer. */
 void buffer_add_pointer_key(struct buffer *buffer, struct text key);

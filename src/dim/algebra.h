@@ -27,6 +27,7 @@ struct symbol {
     bool substituted;     /* it is replaced by an expression over other symbols */
     /* The atom h // m, once h % m is known to be r. h is then replaced by m * (h // m) + r, so divisions cancel. */
     struct atom *stride_quotient;
+    uint64_t last_probe; /* sweeps number their evaluations */
 };
 
 enum atom_kind { ATOM_SYMBOL, ATOM_DIV, ATOM_MIN, ATOM_MAX };
@@ -35,10 +36,24 @@ enum atom_kind { ATOM_SYMBOL, ATOM_DIV, ATOM_MIN, ATOM_MAX };
 struct summary {
     struct symbol *only_symbol; /* NULL if it has several */
     uint64_t symbols;           /* a mask, as in the scope */
+    uint64_t atoms;             /* a mask with a bit for each id modulo 64 */
     int64_t period;             /* a step in a symbol over which every division is linear; 0 if too long */
     uint32_t size, depth;       /* how many atoms it has when written out, and how deeply they nest */
     uint32_t generated;         /* 1 more than the index of its newest generated symbol, or 0 */
     bool never_falls;           /* as any symbol grows, which makes interval arithmetic exact */
+};
+
+/* What a size is at each of a few points. */
+enum { SAMPLE_COUNT = 5 };
+struct samples {
+    int64_t values[SAMPLE_COUNT];
+    uint32_t failed; /* a bit for each point at which it overflows, or divides by 0 */
+    uint32_t epoch;  /* in an atom: the one that they were taken in */
+};
+
+/* A value, and what each step of a sweep adds to it. */
+struct course {
+    int64_t value, slope;
 };
 
 struct atom {
@@ -53,9 +68,15 @@ struct atom {
     bool replaced, remainder_known;
     dim replacement;
     int64_t remainder; /* a % b */
+    /* Caches. */
+    struct samples samples;
+    uint64_t probe; /* the evaluation that found its course */
+    struct course course;
 };
 
 struct monomial {
+    uint64_t order;           /* its degree and first atoms as a number, which settles most comparisons */
+    const struct expr *alone; /* the expression that is just this monomial, once there is one */
     uint32_t degree;
     struct atom *atoms[]; /* by id */
 };
@@ -73,6 +94,8 @@ struct expr {
     uint32_t id;
     const struct term *terms; /* higher degrees first, then by atom ids */
     struct summary summary;
+    int64_t content;             /* the greatest common divisor of the coefficients */
+    const struct expr *opposite; /* its negation, once that has been needed */
     struct range required_range; /* a fact */
     /* The rest is cached, and each part holds only in the epoch that it was found in. */
     uint32_t current_epoch, range_epoch, unproved_epoch, text_epoch;
@@ -144,11 +167,18 @@ static inline dim poly_scale(struct dim_scope *scope, dim d, int64_t factor)
 
 static inline dim poly_shift(struct dim_scope *scope, dim d, int64_t amount)
 {
-    return poly_add(scope, d, 1, dim_of(amount));
+    int64_t offset;
+    if (has_no_form(d) || __builtin_add_overflow(d.offset, amount, &offset))
+        return poly_add(scope, d, 1, dim_of(amount));
+    return (dim){offset, d.expr};
 }
 
 /* The greatest common divisor of the terms' coefficients; 0 for a number. */
-int64_t poly_content(dim d);
+static inline int64_t poly_content(dim d)
+{
+    return d.expr ? d.expr->content : 0;
+}
+
 /* Divides the terms by a positive divisor of their content, and rounds the offset down. */
 dim poly_reduce(struct dim_scope *scope, dim d, int64_t divisor);
 
@@ -213,6 +243,9 @@ bool prove_nonnegative(struct dim_scope *scope, dim d);
 bool sweep_range(struct dim_scope *scope, dim d, struct range *range);
 /* How much d rises when its symbol, already large, grows by `period`. */
 bool sweep_slope(dim d, int64_t *rise, int64_t *period);
+
+/* sample.c */
+
 /* What d is at a few points that meet the constraints: enough to see that a proof is not worth trying. */
 struct sampled {
     struct range range; /* empty if there is no such point */

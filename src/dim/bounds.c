@@ -7,6 +7,10 @@ static const struct range anything = {INT64_MIN, INT64_MAX};
 
 static struct range range_product(struct range a, struct range b)
 {
+    if (a.low == a.high && b.low <= b.high && a.low < 0)
+        return (struct range){bound_mul(a.low, b.high), bound_mul(a.low, b.low)};
+    if (0 <= a.low && a.low <= a.high && 0 <= b.low && b.low <= b.high)
+        return (struct range){bound_mul(a.low, b.low), bound_mul(a.high, b.high)};
     int64_t corners[] = {bound_mul(a.low, b.low), bound_mul(a.low, b.high), bound_mul(a.high, b.low),
                          bound_mul(a.high, b.high)};
     return (struct range){int_min(int_min(corners[0], corners[1]), int_min(corners[2], corners[3])),
@@ -71,7 +75,7 @@ static struct range interval_of(struct dim_scope *scope, const struct expr *expr
     return total;
 }
 
-static void update_range(struct dim_scope *scope, struct expr *expr)
+static __attribute__((noinline)) void update_range(struct dim_scope *scope, struct expr *expr)
 {
     scope_spend(scope, 1 + expr->count * expr->terms->monomial->degree / 2);
     struct range range = interval_of(scope, expr), swept;

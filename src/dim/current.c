@@ -74,7 +74,7 @@ static dim rebuild(struct dim_scope *scope, const struct expr *expr)
     return use_remainders(scope, total);
 }
 
-static void update(struct dim_scope *scope, struct expr *expr)
+static __attribute__((noinline)) void update(struct dim_scope *scope, struct expr *expr)
 {
     struct dim_flags flags = dim_save_flags(scope);
     scope_spend(scope, 1 + expr->count * expr->terms->monomial->degree);

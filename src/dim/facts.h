@@ -23,6 +23,11 @@ struct clause {
     bool assumed;               /* an assumption as it was made; its consequences are other clauses */
 };
 
+static inline bool literal_holds(struct literal literal, int64_t value)
+{
+    return literal.kind == AT_LEAST_ZERO ? value >= 0 : (value == 0) == (literal.kind == IS_ZERO);
+}
+
 /* literal.c and sweep.c */
 
 struct literal literal_of(struct dim_scope *scope, struct condition condition);
@@ -31,7 +36,7 @@ struct literal literal_normal(struct dim_scope *scope, struct literal literal);
 struct literal literal_negated(struct dim_scope *scope, struct literal literal);
 enum truth literal_truth(struct dim_scope *scope, struct literal literal);
 /* The part of the symbol's domain where one of the literals holds. */
-bool sweep_solve(struct dim_scope *scope, const struct symbol *symbol, const struct literal *literals, size_t count,
+bool sweep_solve(struct dim_scope *scope, struct symbol *symbol, const struct literal *literals, size_t count,
                  struct domain *solved);
 
 /* rewrite.c and products.c */

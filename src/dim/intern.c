@@ -27,25 +27,17 @@ static void *allocate(struct dim_scope *scope, size_t size)
     return arena_allocate(scope->arena, size);
 }
 
-/* The stored copy of a key, or NULL. */
-static char *find_key(struct dim_scope *scope, const struct names *index, const void *key, size_t size)
+static inline struct key_place *find_key(struct dim_scope *scope, struct keys *index, const void *key, size_t size)
 {
     scope_spend(scope, 1 + (int64_t)size / 32);
-    uint32_t found = names_find(index, (struct text){key, size});
-    return found == NAME_ABSENT ? NULL : (char *)index->entries[found].name.bytes;
-}
-
-static uint32_t add_key(struct names *index, const void *key, size_t size)
-{
-    uint32_t place = (uint32_t)index->count;
-    *names_entry(index, (struct text){key, size}) = place;
-    return place;
+    return keys_find(index, scope->arena, key, size);
 }
 
 static void join_summary(struct summary *whole, const struct summary *part)
 {
     whole->only_symbol = !whole->symbols || whole->only_symbol == part->only_symbol ? part->only_symbol : NULL;
     whole->symbols |= part->symbols;
+    whole->atoms |= part->atoms;
     whole->period = period_join(whole->period, part->period);
     whole->size += part->size;
     whole->depth = whole->depth > part->depth ? whole->depth : part->depth;
@@ -56,6 +48,7 @@ static void join_summary(struct summary *whole, const struct summary *part)
 static void finish_atom(struct dim_scope *scope, struct atom *atom)
 {
     atom->id = (uint32_t)(scope->symbols.count + scope->atom_index.count);
+    atom->summary.atoms |= (uint64_t)1 << atom->id % 64;
     struct term term = {1, monomial_intern(scope, &atom, 1)};
     atom->self = expr_intern(scope, &term, 1, 0);
 }
@@ -68,8 +61,12 @@ struct symbol *symbol_new(struct dim_scope *scope, struct text name, struct rang
     *everything = (struct segment){base.low, base.high, 1, NULL};
     *symbol = (struct symbol){name, atom, base, generated, .domain = {everything, 1}, .range = base};
     atom->symbol = symbol;
-    atom->summary = (struct summary){symbol, (uint64_t)1 << scope->symbols.count % 64,           1,   1,
-                                     0,      generated ? (uint32_t)scope->symbols.count + 1 : 0, true};
+    atom->summary = (struct summary){.only_symbol = symbol,
+                                     .symbols = (uint64_t)1 << scope->symbols.count % 64,
+                                     .period = 1,
+                                     .size = 1,
+                                     .generated = generated ? (uint32_t)scope->symbols.count + 1 : 0,
+                                     .never_falls = true};
     *LIST_PUSH(scope->arena, scope->symbols) = symbol;
     finish_atom(scope, atom);
     return symbol;
@@ -80,9 +77,9 @@ struct atom *atom_intern(struct dim_scope *scope, enum atom_kind kind, dim a, di
     if (has_no_form(a) || has_no_form(b))
         return NULL;
     struct atom_key key = {{a.offset, b.offset}, {a.expr ? a.expr->id : 0, b.expr ? b.expr->id : 0}, kind};
-    struct atom_entry *entry = (struct atom_entry *)find_key(scope, &scope->atom_index, &key, sizeof key);
-    if (entry)
-        return &entry->atom;
+    struct key_place *place = find_key(scope, &scope->atom_index, &key, sizeof key);
+    if (place->key)
+        return &((struct atom_entry *)place->key)->atom;
 
     struct summary summary = {.period = 1, .size = 1, .never_falls = kind != ATOM_DIV || !b.expr};
     if (a.expr)
@@ -96,23 +93,35 @@ struct atom *atom_intern(struct dim_scope *scope, enum atom_kind kind, dim a, di
         scope->gave_up = true;
         return NULL;
     }
-    entry = allocate(scope, sizeof *entry);
+    struct atom_entry *entry = allocate(scope, sizeof *entry);
     *entry = (struct atom_entry){key, {.kind = kind, .a = a, .b = b, .summary = summary}};
-    add_key(&scope->atom_index, &entry->key, sizeof key);
+    keys_fill(&scope->atom_index, place, &entry->key);
     finish_atom(scope, &entry->atom);
     return &entry->atom;
 }
 
+/* Higher degrees come first, and then lower ids. An id too large for its field makes the rest of the number a tie. */
+static uint64_t order_of(struct atom *const *atoms, uint32_t degree)
+{
+    enum { ID_BITS = 28, LAST_ID = (1 << ID_BITS) - 1 };
+    uint64_t first = (uint64_t)int_min(atoms[0]->id, LAST_ID);
+    uint64_t second = degree > 1 && first < LAST_ID ? (uint64_t)int_min(atoms[1]->id, LAST_ID) : 0;
+    return (uint64_t)(MAX_DEGREE - degree) << 2 * ID_BITS | first << ID_BITS | second;
+}
+
 const struct monomial *monomial_intern(struct dim_scope *scope, struct atom *const *atoms, uint32_t degree)
 {
+    if (degree == 1 && atoms[0]->self.expr)
+        return atoms[0]->self.expr->terms->monomial;
     size_t size = degree * sizeof *atoms;
-    const char *stored = find_key(scope, &scope->monomial_index, atoms, size);
-    if (stored)
-        return (const struct monomial *)(stored - offsetof(struct monomial, atoms));
+    struct key_place *place = degree > 1 ? find_key(scope, &scope->monomial_index, atoms, size) : NULL;
+    if (place && place->key)
+        return (const struct monomial *)((const char *)place->key - offsetof(struct monomial, atoms));
     struct monomial *monomial = allocate(scope, sizeof *monomial + size);
-    monomial->degree = degree;
+    *monomial = (struct monomial){order_of(atoms, degree), NULL, degree};
     memcpy(monomial->atoms, atoms, size);
-    add_key(&scope->monomial_index, monomial->atoms, size);
+    if (place)
+        keys_fill(&scope->monomial_index, place, monomial->atoms);
     return monomial;
 }
 
@@ -133,24 +142,49 @@ static struct summary summarise_sum(const struct term *terms, uint32_t count)
     return summary;
 }
 
-dim expr_intern(struct dim_scope *scope, const struct term *terms, uint32_t count, int64_t offset)
+static struct expr *expr_new(struct dim_scope *scope, const struct term *terms, uint32_t count)
 {
-    if (!count)
-        return dim_of(offset);
-    size_t size = count * sizeof *terms;
-    const char *stored = find_key(scope, &scope->expr_index, terms, size);
-    if (stored)
-        return (dim){offset, (const struct expr *)(stored - offsetof(struct expr_entry, terms))};
-
     struct summary summary = summarise_sum(terms, count);
     scope_spend(scope, count * terms->monomial->degree / 4);
     if (summary.size > MAX_TREE_SIZE) {
         scope->gave_up = true;
-        return dim_unknown();
+        return NULL;
     }
-    struct expr_entry *entry = allocate(scope, sizeof *entry + size);
-    memcpy(entry->terms, terms, size);
-    uint32_t id = add_key(&scope->expr_index, entry->terms, size) + 1;
-    entry->expr = (struct expr){count, id, entry->terms, summary, .required_range = {INT64_MIN, INT64_MAX}};
-    return (dim){offset, &entry->expr};
+    struct expr_entry *entry = allocate(scope, sizeof *entry + count * sizeof *terms);
+    struct expr *expr = &entry->expr;
+    /* Field by field, since clearing the caches' contents would take longer than all the rest. */
+    expr->count = count;
+    expr->id = ++scope->expr_count;
+    expr->terms = entry->terms;
+    expr->summary = summary;
+    expr->content = 0;
+    expr->opposite = NULL;
+    expr->required_range = (struct range){INT64_MIN, INT64_MAX};
+    expr->current_epoch = expr->range_epoch = expr->unproved_epoch = expr->text_epoch = 0;
+    expr->range_exact = false;
+    for (uint32_t t = 0; t < count; t++) {
+        entry->terms[t] = terms[t];
+        expr->content = expr->content == 1 ? 1 : int_gcd(terms[t].coefficient, expr->content);
+    }
+    return expr;
+}
+
+dim expr_intern(struct dim_scope *scope, const struct term *terms, uint32_t count, int64_t offset)
+{
+    if (!count)
+        return dim_of(offset);
+    if (count == 1 && terms->coefficient == 1) {
+        struct monomial *monomial = (struct monomial *)terms->monomial;
+        if (!monomial->alone)
+            monomial->alone = expr_new(scope, terms, 1);
+        return monomial->alone ? (dim){offset, monomial->alone} : dim_unknown();
+    }
+    struct key_place *place = find_key(scope, &scope->expr_index, terms, count * sizeof *terms);
+    if (place->key)
+        return (dim){offset, (const struct expr *)((const char *)place->key - offsetof(struct expr_entry, terms))};
+    const struct expr *expr = expr_new(scope, terms, count);
+    if (!expr)
+        return dim_unknown();
+    keys_fill(&scope->expr_index, place, expr->terms);
+    return (dim){offset, expr};
 }

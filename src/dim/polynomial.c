@@ -16,8 +16,8 @@ static void sum_start(struct sum *sum, struct dim_scope *scope, dim first)
     sum->offset = first.offset;
     sum->count = first.expr ? first.expr->count : 0;
     sum->failed = has_no_form(first);
-    if (sum->count)
-        memcpy(sum->terms, first.expr->terms, sum->count * sizeof *sum->terms);
+    for (uint32_t t = 0; t < sum->count; t++)
+        sum->terms[t] = first.expr->terms[t];
 }
 
 static dim sum_finish(const struct sum *sum)
@@ -25,14 +25,14 @@ static dim sum_finish(const struct sum *sum)
     return sum->failed ? dim_unknown() : expr_intern(sum->scope, sum->terms, sum->count, sum->offset);
 }
 
-static bool precedes(const struct monomial *a, const struct monomial *b)
+static inline bool precedes(const struct monomial *a, const struct monomial *b)
 {
-    if (a->degree != b->degree)
-        return a->degree > b->degree;
-    for (uint32_t i = 0; i < a->degree; i++)
-        if (a->atoms[i] != b->atoms[i])
-            return a->atoms[i]->id < b->atoms[i]->id;
-    return false;
+    if (a->order != b->order || a == b)
+        return a->order < b->order;
+    uint32_t i = 0;
+    while (a->atoms[i] == b->atoms[i])
+        i++;
+    return a->atoms[i]->id < b->atoms[i]->id;
 }
 
 /* a + factor * b. A subtraction is kept apart, since the least int64 cannot be negated. */
@@ -43,28 +43,38 @@ static bool overflows(int64_t a, int64_t factor, int64_t b, int64_t *result)
     return __builtin_mul_overflow(factor, b, result) || __builtin_add_overflow(a, *result, result);
 }
 
-static void sum_add(struct sum *sum, int64_t factor, struct term term)
+static void sum_remove(struct sum *sum, uint32_t at)
 {
+    if (at < --sum->count)
+        memmove(&sum->terms[at], &sum->terms[at + 1], (sum->count - at) * sizeof *sum->terms);
+}
+
+static inline void sum_add(struct sum *sum, int64_t factor, struct term term)
+{
+    if (!term.monomial) {
+        if (overflows(sum->offset, factor, term.coefficient, &sum->offset))
+            sum->scope->overflow = sum->failed = true;
+        return;
+    }
     uint32_t at = sum->count;
-    while (term.monomial && at > 0 && !precedes(sum->terms[at - 1].monomial, term.monomial))
+    while (at > 0 && !precedes(sum->terms[at - 1].monomial, term.monomial))
         at--;
-    bool present = term.monomial && at < sum->count && sum->terms[at].monomial == term.monomial;
-    int64_t old = !term.monomial ? sum->offset : present ? sum->terms[at].coefficient : 0;
+    bool present = at < sum->count && sum->terms[at].monomial == term.monomial;
     int64_t total;
     /* Coefficients stay clear of INT64_MIN, so that they can be negated. */
-    if (overflows(old, factor, term.coefficient, &total) || (term.monomial && total == INT64_MIN)) {
+    if (overflows(present ? sum->terms[at].coefficient : 0, factor, term.coefficient, &total) || total == INT64_MIN) {
         sum->scope->overflow = sum->failed = true;
-    } else if (!term.monomial) {
-        sum->offset = total;
     } else if (present && total) {
         sum->terms[at].coefficient = total;
     } else if (present) {
-        memmove(&sum->terms[at], &sum->terms[at + 1], (--sum->count - at) * sizeof term);
+        sum_remove(sum, at);
     } else if (total && sum->count == MAX_TERMS) {
         sum->scope->gave_up = sum->failed = true;
     } else if (total) {
-        memmove(&sum->terms[at + 1], &sum->terms[at], (sum->count++ - at) * sizeof term);
+        if (at < sum->count)
+            memmove(&sum->terms[at + 1], &sum->terms[at], (sum->count - at) * sizeof term);
         sum->terms[at] = (struct term){total, term.monomial};
+        sum->count++;
     }
 }
 
@@ -79,49 +89,74 @@ static struct term term_at(dim d, uint32_t index)
     return d.expr && index < d.expr->count ? d.expr->terms[index] : (struct term){d.offset, NULL};
 }
 
+/* NULL if its degree would be too high. */
+static const struct monomial *monomial_product(struct dim_scope *scope, const struct monomial *a,
+                                               const struct monomial *b)
+{
+    if (a->degree + b->degree > MAX_DEGREE)
+        return NULL;
+    struct atom *atoms[MAX_DEGREE];
+    uint32_t i = 0, j = 0;
+    while (i < a->degree || j < b->degree) {
+        if (j == b->degree || (i < a->degree && a->atoms[i]->id < b->atoms[j]->id)) {
+            atoms[i + j] = a->atoms[i];
+            i++;
+        } else {
+            atoms[i + j] = b->atoms[j];
+            j++;
+        }
+    }
+    return monomial_intern(scope, atoms, i + j);
+}
+
 /* Adds `multiplier` times d. */
 static void sum_add_product(struct sum *sum, struct term multiplier, dim d)
 {
-    const struct monomial *a = multiplier.monomial;
     scope_spend(sum->scope, term_count(d) * (1 + sum->count / 16));
-    for (uint32_t t = 0; t < term_count(d) && !sum->failed; t++) {
-        struct term term = term_at(d, t);
-        const struct monomial *b = term.monomial;
-        if (a && b && a->degree + b->degree > MAX_DEGREE) {
+    for (uint32_t t = 0, count = d.expr ? d.expr->count : 0; t < count && !sum->failed; t++) {
+        struct term term = d.expr->terms[t];
+        if (multiplier.monomial)
+            term.monomial = monomial_product(sum->scope, multiplier.monomial, term.monomial);
+        if (term.monomial)
+            sum_add(sum, multiplier.coefficient, term);
+        else
             sum->scope->gave_up = sum->failed = true;
-            return;
-        }
-        if (a && b) {
-            struct atom *atoms[MAX_DEGREE];
-            uint32_t i = 0, j = 0;
-            while (i < a->degree || j < b->degree) {
-                bool from_a = j == b->degree || (i < a->degree && a->atoms[i]->id < b->atoms[j]->id);
-                atoms[i + j] = from_a ? a->atoms[i] : b->atoms[j];
-                *(from_a ? &i : &j) += 1;
-            }
-            term.monomial = monomial_intern(sum->scope, atoms, i + j);
-        } else if (a) {
-            term.monomial = a;
-        }
-        sum_add(sum, multiplier.coefficient, term);
     }
+    if (d.offset && !sum->failed)
+        sum_add(sum, multiplier.coefficient, (struct term){d.offset, multiplier.monomial});
+}
+
+static __attribute__((noinline)) dim add_terms(struct dim_scope *scope, dim a, int64_t factor, dim b)
+{
+    struct sum sum;
+    sum_start(&sum, scope, a);
+    sum_add_product(&sum, (struct term){factor, NULL}, b);
+    dim total = sum_finish(&sum);
+    if (!a.expr && factor == -1 && is_symbolic(total)) {
+        writable_expr(b)->opposite = total.expr;
+        writable_expr(total)->opposite = b.expr;
+    }
+    return total;
 }
 
 dim poly_add(struct dim_scope *scope, dim a, int64_t factor, dim b)
 {
     if (has_no_form(a) || has_no_form(b))
         return dim_unknown();
-    if (!b.expr || (!a.expr && factor == 1) || (a.expr == b.expr && factor == -1)) {
-        int64_t offset;
-        if (!overflows(a.offset, factor, b.offset, &offset))
-            return (dim){offset, !b.expr ? a.expr : a.expr ? NULL : b.expr};
-        scope->overflow = true;
-        return dim_unknown();
-    }
-    struct sum sum;
-    sum_start(&sum, scope, a);
-    sum_add_product(&sum, (struct term){factor, NULL}, b);
-    return sum_finish(&sum);
+    /* Mostly the sum's terms are known, and only its offset is new. */
+    dim total;
+    if (!b.expr)
+        total.expr = a.expr;
+    else if (!a.expr && (factor == 1 || (factor == -1 && b.expr->opposite)))
+        total.expr = factor == 1 ? b.expr : b.expr->opposite;
+    else if (a.expr == b.expr && factor == -1)
+        total.expr = NULL;
+    else
+        return add_terms(scope, a, factor, b);
+    if (!overflows(a.offset, factor, b.offset, &total.offset))
+        return total;
+    scope->overflow = true;
+    return dim_unknown();
 }
 
 dim poly_mul(struct dim_scope *scope, dim a, dim b)
@@ -144,14 +179,6 @@ dim poly_term(struct dim_scope *scope, struct term term)
     return expr_intern(scope, &term, 1, 0);
 }
 
-int64_t poly_content(dim d)
-{
-    int64_t content = 0;
-    for (uint32_t t = 0; d.expr && t < d.expr->count && content != 1; t++)
-        content = int_gcd(content, d.expr->terms[t].coefficient);
-    return content;
-}
-
 dim poly_reduce(struct dim_scope *scope, dim d, int64_t divisor)
 {
     if (divisor <= 1)
@@ -166,9 +193,11 @@ dim poly_reduce(struct dim_scope *scope, dim d, int64_t divisor)
 
 static bool divide_term(struct dim_scope *scope, struct term term, struct term divisor, struct term *quotient)
 {
-    if (term.coefficient == INT64_MIN || term.coefficient % divisor.coefficient)
+    if (term.coefficient == INT64_MIN || (divisor.coefficient != 1 && term.coefficient % divisor.coefficient))
         return false;
-    *quotient = (struct term){term.coefficient / divisor.coefficient, term.monomial};
+    *quotient = term;
+    if (divisor.coefficient != 1)
+        quotient->coefficient /= divisor.coefficient;
     if (!divisor.monomial || !term.monomial)
         return !divisor.monomial;
     struct atom *left[MAX_DEGREE];
@@ -203,8 +232,13 @@ struct division poly_divide(struct dim_scope *scope, dim d, dim divisor)
             continue;
         }
         sum_add(&quotient, 1, part);
-        sum_add_product(&rest, (struct term){-part.coefficient, part.monomial}, divisor);
+        if (term_count(divisor) == 1 && at < rest.count)
+            sum_remove(&rest, at);
+        else
+            sum_add_product(&rest, (struct term){-part.coefficient, part.monomial}, divisor);
     }
+    if (!quotient.count && !quotient.offset && !quotient.failed)
+        return nothing;
     struct division result = {sum_finish(&quotient), sum_finish(&rest)};
     dim_restore_flags(scope, flags);
     return has_no_form(result.quotient) || has_no_form(result.remainder) ? nothing : result;
@@ -224,13 +258,17 @@ static void list_atom(struct atom_list *list, struct atom *atom)
         at++;
     if (list->count == MAX_LISTED_ATOMS || (at < list->count && list->items[at] == atom))
         return;
-    memmove(&list->items[at + 1], &list->items[at], (list->count++ - at) * sizeof atom);
-    list->items[at] = atom;
+    for (list->count++; at < list->count; at++) {
+        struct atom *next = at + 1 < list->count ? list->items[at] : NULL;
+        list->items[at] = atom;
+        atom = next;
+    }
 }
 
 struct atom_list poly_atoms(dim d)
 {
-    struct atom_list list = {.count = 0};
+    struct atom_list list;
+    list.count = 0;
     for (uint32_t t = 0; d.expr && t < d.expr->count; t++)
         for (uint32_t i = 0; i < d.expr->terms[t].monomial->degree; i++)
             list_atom(&list, d.expr->terms[t].monomial->atoms[i]);
@@ -239,7 +277,9 @@ struct atom_list poly_atoms(dim d)
 
 bool poly_contains(dim d, const struct atom *atom)
 {
-    for (uint32_t t = 0; (symbols_of(d) & atom->summary.symbols) && t < d.expr->count; t++) {
+    if (!is_symbolic(d) || (atom->summary.atoms & ~d.expr->summary.atoms))
+        return false;
+    for (uint32_t t = 0; t < d.expr->count; t++) {
         const struct monomial *monomial = d.expr->terms[t].monomial;
         for (uint32_t i = 0; i < monomial->degree; i++) {
             const struct atom *part = monomial->atoms[i];

@@ -1,24 +1,40 @@
 /* Prints an expression the way a person would write it: the shortest of a few forms with the same value. */
 #include "dim/print.h"
 
-static struct printed join(struct dim_scope *scope, enum precedence binds, struct text left, const char *middle,
-                           struct text right, const char *end)
+/* The parts of an expression are too short for a call to memcpy to pay. */
+static inline char *put(char *to, struct text text)
 {
-    struct buffer out = {.arena = scope->arena};
+    size_t at = 0;
+    for (; at + sizeof(uint64_t) <= text.length; at += sizeof(uint64_t))
+        memcpy(to + at, text.bytes + at, sizeof(uint64_t));
+    if (at && at < text.length)
+        memcpy(to + text.length - sizeof(uint64_t), text.bytes + text.length - sizeof(uint64_t), sizeof(uint64_t));
+    else
+        for (; at < text.length; at++)
+            to[at] = text.bytes[at];
+    return to + text.length;
+}
+
+static struct text concatenated(struct dim_scope *scope, struct text left, struct text middle, struct text right,
+                                struct text end)
+{
+    size_t length = left.length + middle.length + right.length + end.length;
     scope_spend(scope, 2 + (int64_t)(left.length + right.length) / 16);
-    buffer_reserve(&out, left.length + right.length + 8);
-    buffer_add(&out, left);
-    buffer_add_string(&out, middle);
-    buffer_add(&out, right);
-    buffer_add_string(&out, end);
-    return (struct printed){buffer_text(&out), binds};
+    char *bytes = arena_allocate(scope->arena, length);
+    put(put(put(put(bytes, left), middle), right), end);
+    return (struct text){bytes, length};
+}
+
+static inline struct printed join(struct dim_scope *scope, enum precedence binds, struct text left, const char *middle,
+                                  struct text right, const char *end)
+{
+    return (struct printed){concatenated(scope, left, text_of(middle), right, text_of(end)), binds};
 }
 
 static struct printed print_number(struct dim_scope *scope, int64_t number)
 {
-    struct buffer out = {.arena = scope->arena};
-    buffer_add_int(&out, number);
-    return (struct printed){buffer_text(&out), number < 0 ? BINDS_SUM : BINDS_ATOM};
+    char *digits = arena_allocate(scope->arena, LONGEST_INT);
+    return (struct printed){{digits, spell_int(digits, number)}, number < 0 ? BINDS_SUM : BINDS_ATOM};
 }
 
 static struct text grouped(struct dim_scope *scope, struct printed part, enum precedence needed)
@@ -318,21 +334,31 @@ static struct printed print_shortest(struct dim_scope *scope, dim d)
     return best;
 }
 
+struct printed_entry {
+    struct printed_key {
+        int64_t offset;
+        uint32_t expr_id, epoch;
+    } key;
+    struct printed printed;
+};
+
 struct printed form_print(struct dim_scope *scope, dim d)
 {
     if (!is_symbolic(d))
         return d.expr ? (struct printed){text_of("?"), BINDS_ATOM} : print_number(scope, d.offset);
-    const int64_t key[] = {d.offset, d.expr->id, scope->epoch};
-    uint32_t known = names_find(&scope->printed_index, (struct text){(const char *)key, sizeof key});
-    if (known != NAME_ABSENT)
-        return scope->printed.items[known];
+    const struct printed_key key = {d.offset, d.expr->id, scope->epoch};
+    const struct printed_entry *known = keys_find(&scope->printed_index, scope->arena, &key, sizeof key)->key;
+    if (known)
+        return known->printed;
     scope_spend(scope, 8);
     struct dim_flags flags = dim_save_flags(scope);
-    struct printed result = print_shortest(scope, d);
+    struct printed_entry *entry = ARENA_ARRAY(scope->arena, struct printed_entry, 1);
+    *entry = (struct printed_entry){key, print_shortest(scope, d)};
     dim_restore_flags(scope, flags);
-    struct text stored = {arena_copy(scope->arena, key, sizeof key), sizeof key};
-    *names_entry(&scope->printed_index, stored) = (uint32_t)scope->printed.count;
-    return *LIST_PUSH(scope->arena, scope->printed) = result;
+    /* Printing the parts has moved the key's place, and may have filled it with a longer form. */
+    struct key_place *place = keys_find(&scope->printed_index, scope->arena, &key, sizeof key);
+    keys_fill(&scope->printed_index, place, entry);
+    return entry->printed;
 }
 
 void dim_print(struct dim_scope *scope, dim d, struct buffer *out)

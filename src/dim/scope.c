@@ -1,7 +1,7 @@
 /* A request's budget of effort, its memo of recent operations, and the trail that takes facts back. */
 #include "dim/facts.h"
 
-enum { FIRST_EFFORT = 4000000, EFFORT_PER_NODE = 200, MEMO_BITS = 8 };
+enum { FIRST_EFFORT = 3000000, EFFORT_PER_NODE = 200, MEMO_BITS = 8 };
 
 struct memo {
     dim a, b, result;
@@ -19,8 +19,7 @@ const struct expr dim_unknown_expr = {0};
 struct dim_scope *dim_scope_new(struct arena *arena)
 {
     struct dim_scope *scope = ARENA_NEW(arena, struct dim_scope);
-    scope->arena = scope->atom_index.arena = scope->monomial_index.arena = scope->expr_index.arena = arena;
-    scope->printed_index.arena = arena;
+    scope->arena = arena;
     scope->epoch = scope->last_epoch = FIRST_EPOCH;
     scope->effort = FIRST_EFFORT;
     return scope;

@@ -5,16 +5,17 @@
 
 #include "base/names.h"
 #include "dim/constraint.h"
+#include "dim/keys.h"
 
 enum { FIRST_EPOCH = 1, MAX_NESTING = 64 };
 
 /* A set of symbols is a mask with a bit for each symbol's index modulo 64, so it may hold too many, never too few. */
 struct dim_scope {
     struct arena *arena;
-    struct names atom_index, monomial_index, expr_index, printed_index;
+    struct keys atom_index, monomial_index, expr_index, printed_index;
+    uint32_t expr_count;
     LIST(struct symbol *) symbols;
     struct spellings *spellings;
-    LIST(struct printed) printed;
     struct memo *memos;
     uint32_t epoch, last_epoch; /* each state of the facts has its own number, which dates what is derived from it */
     uint32_t samples_epoch, valid_samples;

@@ -5,30 +5,25 @@
  * worth of evaluations covers a whole stretch of the symbol's values, however long. */
 #include "dim/facts.h"
 
-enum { SWEEP_EFFORT = 200000, LONGEST_CURVE = 2048, SAMPLE_COUNT = 5, NO_SAMPLE = -1, ROUND_SIZE = 256 * 3 * 5 * 7 };
+enum { SWEEP_EFFORT = 200000, LONGEST_CURVE = 2048 };
 
-struct line {
-    int64_t value, slope;
-};
-
-/* One evaluation, either at `x` or at one of the sample points. */
+/* One evaluation, at `x`. */
 struct probe {
+    uint64_t number;
     int64_t x, period;
-    int sample;
-    int64_t steps;    /* how many steps, x included, the lines hold for */
-    int64_t level;    /* for how many consecutive values from x on the result is the same, so they can be skipped */
-    int64_t searched; /* how many values were passed over to find samples in their domains */
-    bool curved;      /* the result is not a straight line, so it holds for x alone */
-    bool failed;      /* overflow, or a division by 0 */
+    int64_t steps; /* how many steps, x included, the lines hold for */
+    int64_t level; /* for how many consecutive values from x on the result is the same, so they can be skipped */
+    bool curved;   /* the result is not a straight line, so it holds for x alone */
+    bool failed;   /* overflow, or a division by 0 */
 };
 
-static struct line evaluate(struct probe *probe, dim d);
+static struct course evaluate(struct probe *probe, dim d);
 
 /* Shortens the probe to the steps for which `a >= b` stays as true or false as it is now. */
-static void stop_at_crossing(struct probe *probe, struct line a, struct line b)
+static void stop_at_crossing(struct probe *probe, struct course a, struct course b)
 {
     bool above = a.value >= b.value;
-    struct line upper = above ? a : b, lower = above ? b : a;
+    struct course upper = above ? a : b, lower = above ? b : a;
     if (upper.slope >= lower.slope)
         return;
     uint64_t gap = (uint64_t)upper.value - (uint64_t)lower.value - !above;
@@ -37,27 +32,11 @@ static void stop_at_crossing(struct probe *probe, struct line a, struct line b)
         probe->steps = (int64_t)further_steps + 1;
 }
 
-static int64_t sample_of(struct probe *probe, const struct symbol *symbol)
+static struct course evaluate_operation(struct probe *probe, const struct atom *atom)
 {
-    int64_t place = symbol->atom->id % 16, member = symbol->range.low;
-    int64_t wanted[SAMPLE_COUNT] = {0, 1009 + 613 * place, 10007 - 613 * place, place % 2 ? 0 : 4099, ROUND_SIZE};
-    int64_t start = int_max(wanted[probe->sample], symbol->range.low);
-    if (!domain_nearest(symbol->domain, start, 1, &member))
-        member = domain_ends(symbol->domain).high;
-    probe->searched += (int64_t)symbol->domain.count + int_min(int_max(member - start, 0), MAX_PERIOD);
-    return member;
-}
-
-static struct line evaluate_atom(struct probe *probe, const struct atom *atom)
-{
-    if (atom->kind == ATOM_SYMBOL && probe->sample != NO_SAMPLE)
-        return (struct line){sample_of(probe, atom->symbol), 0};
     int64_t level = probe->level;
-    if (atom->kind == ATOM_SYMBOL) {
-        probe->level = 1;
-        return (struct line){probe->x, probe->period};
-    }
-    struct line a = evaluate(probe, atom->a), b = evaluate(probe, atom->b);
+    struct course a = evaluate(probe, atom->a);
+    struct course b = atom->b.expr ? evaluate(probe, atom->b) : (struct course){atom->b.offset, 0};
     /* (x + c) // m stays level until the next multiple of m. */
     if (atom->kind == ATOM_DIV && atom->summary.size == 2 && !atom->b.expr && a.slope == probe->period)
         probe->level = int_min(level, b.value - floor_mod(a.value, b.value));
@@ -70,84 +49,53 @@ static struct line evaluate_atom(struct probe *probe, const struct atom *atom)
         return a;
     }
     probe->curved |= b.slope || a.slope % b.value;
-    return (struct line){floor_div(a.value, b.value), a.slope / b.value};
+    return (struct course){floor_div(a.value, b.value), a.slope / b.value};
 }
 
-static struct line evaluate(struct probe *probe, dim d)
+static inline struct course evaluate_atom(struct probe *probe, struct atom *atom)
 {
-    struct line total = {d.offset, 0};
-    for (uint32_t t = 0; d.expr && t < d.expr->count; t++) {
-        const struct monomial *monomial = d.expr->terms[t].monomial;
-        struct line product = {d.expr->terms[t].coefficient, 0};
-        for (uint32_t i = 0; i < monomial->degree; i++) {
-            struct line factor = evaluate_atom(probe, monomial->atoms[i]);
+    if (atom->kind == ATOM_SYMBOL) {
+        probe->level = 1;
+        return (struct course){probe->x, probe->period};
+    }
+    /* An atom recurs, and the probe already has what it did the first time. */
+    if (atom->probe != probe->number) {
+        atom->course = evaluate_operation(probe, atom);
+        atom->probe = probe->number;
+    }
+    return atom->course;
+}
+
+static struct course evaluate(struct probe *probe, dim d)
+{
+    struct course total = {d.offset, 0};
+    if (!d.expr)
+        return total;
+    for (const struct term *term = d.expr->terms, *end = term + d.expr->count; term < end; term++) {
+        const struct monomial *monomial = term->monomial;
+        struct course product = evaluate_atom(probe, monomial->atoms[0]);
+        if (__builtin_mul_overflow(product.value, term->coefficient, &product.value) ||
+            __builtin_mul_overflow(product.slope, term->coefficient, &product.slope))
+            probe->failed = true;
+        for (uint32_t i = 1; i < monomial->degree; i++) {
+            struct course factor = evaluate_atom(probe, monomial->atoms[i]);
             probe->curved |= product.slope && factor.slope;
             probe->failed |= product.slope ? __builtin_mul_overflow(product.slope, factor.value, &product.slope)
                                            : __builtin_mul_overflow(product.value, factor.slope, &product.slope);
             probe->failed |= __builtin_mul_overflow(product.value, factor.value, &product.value);
         }
-        probe->failed |= __builtin_add_overflow(total.value, product.value, &total.value);
-        probe->failed |= __builtin_add_overflow(total.slope, product.slope, &total.slope);
+        if (__builtin_add_overflow(total.value, product.value, &total.value) ||
+            __builtin_add_overflow(total.slope, product.slope, &total.slope))
+            probe->failed = true;
     }
     return total;
-}
-
-static bool literal_holds(struct literal literal, int64_t value)
-{
-    return literal.kind == AT_LEAST_ZERO ? value >= 0 : (value == 0) == (literal.kind == IS_ZERO);
-}
-
-static bool evaluate_sample(struct dim_scope *scope, dim d, int sample, int64_t *value)
-{
-    struct probe probe = {.sample = sample, .steps = 1};
-    *value = evaluate(&probe, d).value;
-    scope_spend(scope, 1 + (d.expr ? d.expr->summary.size / 3 : 0) + probe.searched / 16);
-    return !probe.failed;
-}
-
-static bool sample_meets(struct dim_scope *scope, const struct clause *clause, int sample)
-{
-    /* A substituted symbol takes whatever value its clause gives it. */
-    bool holds = clause->absorbed_by || (clause->defines && clause->defines->kind == ATOM_SYMBOL);
-    int64_t value;
-    for (size_t i = 0; !holds && i < clause->count; i++)
-        holds = evaluate_sample(scope, clause->literals[i].value, sample, &value) &&
-                literal_holds(clause->literals[i], value);
-    return holds;
-}
-
-/* A bit for each sample that meets the constraints between symbols. */
-static unsigned valid_samples(struct dim_scope *scope)
-{
-    if (scope->samples_epoch == scope->epoch)
-        return scope->valid_samples;
-    unsigned valid = (1U << SAMPLE_COUNT) - 1;
-    for (size_t c = first_recent_clause(scope); valid && c < scope->clauses.count && scope_afford(scope, 1); c++)
-        for (int sample = 0; sample < SAMPLE_COUNT; sample++)
-            if ((valid >> sample & 1) && !sample_meets(scope, &scope->clauses.items[c], sample))
-                valid &= ~(1U << sample);
-    scope->samples_epoch = scope->epoch;
-    return scope->valid_samples = valid;
-}
-
-struct sampled sample_values(struct dim_scope *scope, dim d)
-{
-    struct sampled seen = {{INT64_MAX, INT64_MIN}, false};
-    if (!scope_afford(scope, 1))
-        return seen;
-    unsigned valid = symbols_of(d) & scope->related_symbols ? valid_samples(scope) : ~0U;
-    int64_t value;
-    for (int sample = 0; sample < SAMPLE_COUNT; sample++)
-        if ((valid >> sample & 1) && evaluate_sample(scope, d, sample, &value))
-            seen = (struct sampled){{int_min(seen.range.low, value), int_max(seen.range.high, value)},
-                                    seen.has_zero || !value};
-    return seen;
 }
 
 bool sweep_slope(dim d, int64_t *rise, int64_t *period)
 {
     const struct summary *summary = &d.expr->summary;
-    struct probe probe = {int_min(summary->only_symbol->range.high, 1 << 30), summary->period, NO_SAMPLE, INT64_MAX};
+    struct symbol *symbol = summary->only_symbol;
+    struct probe probe = {++symbol->last_probe, int_min(symbol->range.high, 1 << 30), summary->period, INT64_MAX};
     *rise = evaluate(&probe, d).slope;
     *period = summary->period;
     return summary->period && !probe.failed && !probe.curved;
@@ -156,6 +104,7 @@ bool sweep_slope(dim d, int64_t *rise, int64_t *period)
 /* One sweep, which either solves literals or finds the range of the first one's value. */
 struct sweep {
     struct dim_scope *scope;
+    struct symbol *symbol;
     const struct literal *literals;
     size_t count;
     int64_t period, cost, effort;
@@ -167,11 +116,11 @@ static bool any_holds(struct probe *probe, const struct sweep *sweep)
 {
     bool holds = false;
     for (size_t i = 0; i < sweep->count; i++) {
-        struct line line = evaluate(probe, sweep->literals[i].value);
+        struct course line = evaluate(probe, sweep->literals[i].value);
         enum literal_kind kind = sweep->literals[i].kind;
-        stop_at_crossing(probe, line, (struct line){0, 0});
+        stop_at_crossing(probe, line, (struct course){0, 0});
         if (kind != AT_LEAST_ZERO)
-            stop_at_crossing(probe, (struct line){0, 0}, line);
+            stop_at_crossing(probe, (struct course){0, 0}, line);
         holds |= literal_holds(sweep->literals[i], line.value);
     }
     return holds;
@@ -179,7 +128,7 @@ static bool any_holds(struct probe *probe, const struct sweep *sweep)
 
 static void widen_range(struct probe *probe, const struct sweep *sweep, int64_t high)
 {
-    struct line line = evaluate(probe, sweep->literals[0].value);
+    struct course line = evaluate(probe, sweep->literals[0].value);
     int64_t steps = probe->curved ? 1 : probe->steps;
     if (high != INT64_MAX)
         steps = int_min(steps, (high - probe->x) / probe->period + 1);
@@ -196,7 +145,7 @@ static bool sweep_stretch(struct sweep *sweep, const struct segment *segment, st
     int64_t steps = INT64_MAX, spent = run->period / (allowed ? 2 : 8);
     int64_t count = int_min(run->period - 1, segment->high - run->low) + 1;
     for (int64_t i = 0, level; i < count; i += level) {
-        struct probe probe = {run->low + i, run->period, NO_SAMPLE, INT64_MAX, count - i};
+        struct probe probe = {++sweep->symbol->last_probe, run->low + i, run->period, INT64_MAX, count - i};
         level = 1;
         if (!segment_allows(segment, probe.x))
             continue;
@@ -204,8 +153,10 @@ static bool sweep_stretch(struct sweep *sweep, const struct segment *segment, st
         if (!allowed)
             widen_range(&probe, sweep, segment->high);
         level = probe.level;
-        for (int64_t same = 0; holds && same < level; same++)
-            allowed[floor_mod(probe.x + same, run->period)] = segment_allows(segment, probe.x + same);
+        for (int64_t same = 0, at = holds ? floor_mod(probe.x, run->period) : 0; holds && same < level; same++) {
+            allowed[at] = segment_allows(segment, probe.x + same);
+            at = at + 1 < run->period ? at + 1 : 0;
+        }
         spent += sweep->cost;
         if (probe.failed || spent > sweep->effort || (probe.curved && segment->high - probe.x > LONGEST_CURVE)) {
             scope_afford(sweep->scope, spent);
@@ -235,10 +186,10 @@ static bool sweep_segment(struct sweep *sweep, const struct segment *segment)
 bool sweep_range(struct dim_scope *scope, dim d, struct range *range)
 {
     const struct summary *summary = &d.expr->summary;
-    const struct symbol *symbol = summary->only_symbol;
+    struct symbol *symbol = summary->only_symbol;
     struct literal subject = {d, AT_LEAST_ZERO};
     struct range found = {INT64_MAX, INT64_MIN};
-    struct sweep sweep = {scope, &subject, 1, summary->period, summary->size, SWEEP_EFFORT, &found};
+    struct sweep sweep = {scope, symbol, &subject, 1, summary->period, summary->size, SWEEP_EFFORT, &found};
     for (size_t i = 0; i < symbol->domain.count; i++) {
         struct segment segment = symbol->domain.segments[i];
         segment.low = int_max(segment.low, symbol->range.low);
@@ -250,10 +201,10 @@ bool sweep_range(struct dim_scope *scope, dim d, struct range *range)
     return found.low <= found.high;
 }
 
-bool sweep_solve(struct dim_scope *scope, const struct symbol *symbol, const struct literal *literals, size_t count,
+bool sweep_solve(struct dim_scope *scope, struct symbol *symbol, const struct literal *literals, size_t count,
                  struct domain *solved)
 {
-    struct sweep sweep = {scope, literals, count, 1, 0, SWEEP_EFFORT};
+    struct sweep sweep = {scope, symbol, literals, count, 1, 0, SWEEP_EFFORT};
     for (size_t i = 0; i < count; i++) {
         sweep.period = period_join(sweep.period, literals[i].value.expr->summary.period);
         sweep.cost += literals[i].value.expr->summary.size;

@@ -1,0 +1,120 @@
+/* What an expression is at a few points that meet the constraints. One value below 0 saves the search for a proof that
+ * there is none. */
+#include "dim/facts.h"
+
+enum { ALL_SAMPLES = (1 << SAMPLE_COUNT) - 1, ROUND_SIZE = 256 * 3 * 5 * 7 };
+
+static void sample_symbol(struct dim_scope *scope, const struct symbol *symbol, struct samples *samples)
+{
+    int64_t place = symbol->atom->id % 16, searched = 0;
+    const int64_t wanted[SAMPLE_COUNT] = {0, 1009 + 613 * place, 10007 - 613 * place, place % 2 ? 0 : 4099, ROUND_SIZE};
+    for (int i = 0; i < SAMPLE_COUNT; i++) {
+        int64_t start = int_max(wanted[i], symbol->range.low);
+        if (!domain_nearest(symbol->domain, start, 1, &samples->values[i]))
+            samples->values[i] = domain_ends(symbol->domain).high;
+        searched += (int64_t)symbol->domain.count + int_min(int_max(samples->values[i] - start, 0), MAX_PERIOD);
+    }
+    samples->failed = 0;
+    scope_spend(scope, 2 + searched / 16);
+}
+
+static void sample_sum(struct dim_scope *scope, dim d, struct samples *total);
+
+static void sample_atom(struct dim_scope *scope, struct atom *atom)
+{
+    struct samples *samples = &atom->samples, second;
+    samples->epoch = scope->epoch;
+    if (atom->kind == ATOM_SYMBOL) {
+        sample_symbol(scope, atom->symbol, samples);
+        return;
+    }
+    sample_sum(scope, atom->a, samples);
+    sample_sum(scope, atom->b, &second);
+    samples->failed |= second.failed;
+    for (int i = 0; i < SAMPLE_COUNT; i++) {
+        int64_t a = samples->values[i], b = second.values[i];
+        if (atom->kind != ATOM_DIV)
+            samples->values[i] = atom->kind == ATOM_MIN ? int_min(a, b) : int_max(a, b);
+        else if (b && a != INT64_MIN)
+            samples->values[i] = floor_div(a, b);
+        else
+            samples->failed |= 1U << i;
+    }
+}
+
+static void sample_sum(struct dim_scope *scope, dim d, struct samples *total)
+{
+    uint32_t count = d.expr ? d.expr->count : 0, failed = 0;
+    for (int i = 0; i < SAMPLE_COUNT; i++)
+        total->values[i] = d.offset;
+    for (uint32_t t = 0; t < count; t++) {
+        const struct term *term = &d.expr->terms[t];
+        struct atom *const *atoms = term->monomial->atoms;
+        uint32_t degree = term->monomial->degree;
+        scope_spend(scope, degree);
+        for (uint32_t a = 0; a < degree; a++) {
+            if (atoms[a]->samples.epoch != scope->epoch)
+                sample_atom(scope, atoms[a]);
+            failed |= atoms[a]->samples.failed;
+        }
+#pragma GCC unroll SAMPLE_COUNT
+        for (int i = 0; i < SAMPLE_COUNT; i++) {
+            int64_t product = term->coefficient;
+            for (uint32_t a = 0; a < degree; a++)
+                if (__builtin_mul_overflow(product, atoms[a]->samples.values[i], &product))
+                    failed |= 1U << i;
+            if (__builtin_add_overflow(total->values[i], product, &total->values[i]))
+                failed |= 1U << i;
+        }
+    }
+    total->failed = failed;
+}
+
+/* Those of the samples in `wanted`, a bit each, at which the clause holds. */
+static unsigned samples_meeting(struct dim_scope *scope, const struct clause *clause, unsigned wanted)
+{
+    /* A substituted symbol takes whatever value its clause gives it. */
+    if (clause->absorbed_by || (clause->defines && clause->defines->kind == ATOM_SYMBOL))
+        return wanted;
+    unsigned unmet = wanted;
+    for (const struct literal *literal = clause->literals; unmet && literal < clause->literals + clause->count;
+         literal++) {
+        struct samples samples;
+        sample_sum(scope, literal->value, &samples);
+        for (int i = 0; i < SAMPLE_COUNT; i++)
+            if (!(samples.failed >> i & 1) && literal_holds(*literal, samples.values[i]))
+                unmet &= ~(1U << i);
+    }
+    return wanted & ~unmet;
+}
+
+/* A bit for each sample that meets the constraints between symbols. */
+static unsigned valid_samples(struct dim_scope *scope)
+{
+    if (scope->samples_epoch == scope->epoch)
+        return scope->valid_samples;
+    unsigned valid = ALL_SAMPLES;
+    for (size_t c = first_recent_clause(scope); valid && c < scope->clauses.count && scope_afford(scope, 1); c++)
+        valid = samples_meeting(scope, &scope->clauses.items[c], valid);
+    scope->samples_epoch = scope->epoch;
+    return scope->valid_samples = valid;
+}
+
+struct sampled sample_values(struct dim_scope *scope, dim d)
+{
+    struct sampled seen = {{INT64_MAX, INT64_MIN}, false};
+    if (!scope_afford(scope, 1))
+        return seen;
+    unsigned valid = symbols_of(d) & scope->related_symbols ? valid_samples(scope) : ALL_SAMPLES;
+    if (!valid)
+        return seen;
+    struct samples samples;
+    sample_sum(scope, d, &samples);
+    for (int i = 0; i < SAMPLE_COUNT; i++) {
+        int64_t value = samples.values[i];
+        if ((valid & ~samples.failed) >> i & 1)
+            seen = (struct sampled){{int_min(seen.range.low, value), int_max(seen.range.high, value)},
+                                    seen.has_zero || !value};
+    }
+    return seen;
+}
