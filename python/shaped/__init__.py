@@ -10,6 +10,7 @@ Importing this package does not import torch. docs/torch.md is the manual.
 from .checking import check, trace
 from .engine import Reply, infer
 from .errors import Error, Refused, ShapeError, TraceError, Unavailable
+from .fixes import apply_fix
 from .report import Report
 from .spec import Spec
 
@@ -22,6 +23,7 @@ __all__ = [
     "Spec",
     "TraceError",
     "Unavailable",
+    "apply_fix",
     "check",
     "infer",
     "trace",

@@ -20,17 +20,6 @@ const struct tensor *source_constant(const struct advice *advice, const struct t
     return find_by_id(advice->analysis->constants, advice->analysis->constant_count, x->id);
 }
 
-const struct step *producer_of(const struct advice *advice, const struct tensor *x)
-{
-    uint32_t index = analysis_value(advice->analysis, x)->producer;
-    return index == NO_STEP ? NULL : &advice->analysis->steps[index];
-}
-
-static struct spot spot_of_step(struct advice *advice, const struct step *step)
-{
-    return spot_at(&advice->body, analysis_step_pointer(advice->analysis, step));
-}
-
 /* The tensor of that name, in a list of them or in an object from name to tensor. */
 static struct spot named_entry(const struct spot *tensors, struct text name)
 {
@@ -45,7 +34,8 @@ static struct spot named_entry(const struct spot *tensors, struct text name)
 /* The config that holds a Keras model's input shape: that of its InputLayer, or else of its first layer. */
 static struct spot keras_input(struct advice *advice, const struct tensor *input)
 {
-    struct spot model = spot_of_step(advice, advice->analysis->steps), config = spot_field(&model, "config");
+    struct spot model = spot_at(&advice->body, analysis_step_pointer(advice->analysis, advice->analysis->steps)),
+                config = spot_field(&model, "config");
     struct spot layers = config.kind == SPOT_LIST ? config : spot_field(config.kind ? &config : &model, "layers");
     for (size_t i = 0; advice->analysis->input_count > 1 && i < spot_count(&layers); i++) {
         struct spot layer = spot_part(&layers, i), own = spot_field(&layer, "config"), name = spot_field(&own, "name");
@@ -66,7 +56,7 @@ static struct spot graph_block_tensor(struct advice *advice, const struct tensor
             !text_equal(step->name, (struct text){name.bytes, step->name.length}))
             continue;
         struct text own = {name.bytes + skipped, name.length - skipped};
-        struct spot block = spot_of_step(advice, step);
+        struct spot block = step_spot(advice, step);
         struct spot constants = spot_field(&block, "constants"), parameters = spot_field(&block, "parameters");
         struct spot constant = named_entry(&constants, own);
         return constant.kind ? constant : named_entry(&parameters, own);
@@ -90,7 +80,7 @@ struct spot source_spot(struct advice *advice, const struct tensor *x)
         return x->id ? graph_block_tensor(advice, x) : (struct spot){0};
     if (!step_is_constant(step))
         return (struct spot){0};
-    struct spot node = spot_of_step(advice, step), attrs = spot_field(&node, "attrs");
+    struct spot node = step_spot(advice, step), attrs = spot_field(&node, "attrs");
     return spot_part(&attrs, 0);
 }
 

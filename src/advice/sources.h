@@ -2,13 +2,11 @@
 #ifndef SHAPED_ADVICE_SOURCES_H
 #define SHAPED_ADVICE_SOURCES_H
 
-#include "advice/candidate.h"
+#include "advice/steps.h"
 
 /* The analysis's own input or constant that x is, or NULL. */
 const struct tensor *source_input(const struct advice *advice, const struct tensor *x);
 const struct tensor *source_constant(const struct advice *advice, const struct tensor *x);
-/* The step that made x, or NULL. */
-const struct step *producer_of(const struct advice *advice, const struct tensor *x);
 
 /* Where the body states x: an input, a constant, a `graph` block's parameter, or the value of a Constant node. It is
  * missing for any other tensor. */

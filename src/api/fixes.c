@@ -233,4 +233,9 @@ void find_fixes(struct analysis *analysis, const struct shaped_model *model)
     struct fix_search search = {{*model, .analysis = analysis}, .scratch = arena_scratch(analysis->arena)};
     guard_attempt(analysis->arena->guard, fix_errors, &search);
     arena_release(search.scratch);
+    /* When shapes clash, a rule cannot tell which of them is wrong, so its own word on that is not passed on. */
+    for (struct finding *error = analysis->errors.items; error < analysis->errors.items + analysis->errors.count;
+         error++)
+        if (may_have_fix(error) && (error->suspect_count || error->code == FAULT_RANK) && !error->hint_is_note)
+            error->hint = (struct text){0};
 }

@@ -70,12 +70,22 @@ static bool was_skipped(const struct analysis *before, const struct finding *err
     return error->step && (!step || step->status == STEP_SKIPPED);
 }
 
+/* A word that does not exist keeps the rest of its step from being checked. Once it is respelt, the step may have other
+ * faults, but it must take its inputs: else the word meant something else. */
+static bool was_unread(const struct trial *trial, const struct finding *error)
+{
+    bool is_same_fault = error->code == trial->error->code && text_equal(error->field, trial->error->field);
+    return trial->candidate->cost < COST_KEEPS_NUMBERS && !is_same_fault && error->code != FAULT_RANK &&
+           error->code != FAULT_DTYPE && error->code != FAULT_ARITY && error->code != FAULT_CYCLE;
+}
+
 static enum verdict judge(struct trial *trial)
 {
     const struct analysis *before = trial->before->analysis, *after = trial->after.analysis;
     const struct patch *patch = &trial->candidate->patch;
     struct names known = {.arena = trial->arena}; /* how many of the other errors are at each place */
     size_t new_count = 0;
+    bool must_advance = false;
     guard_spend(trial->arena->guard, 4 * (before->errors.count + after->errors.count));
     for (size_t i = 0; after->errors.count && i < before->errors.count; i++) {
         uint32_t *count = names_entry(&known, patch_follow(patch, place_of(&before->errors.items[i]), trial->arena));
@@ -89,13 +99,15 @@ static enum verdict judge(struct trial *trial)
             --*count;
             continue;
         }
-        if (new_count == MOST_UNCOVERED || text_equal(error->pointer, own_step) || !was_skipped(before, error))
+        bool is_own = text_equal(error->pointer, own_step);
+        if (new_count == MOST_UNCOVERED || !(is_own ? was_unread(trial, error) : was_skipped(before, error)))
             return TRIAL_FAILS;
+        must_advance |= !is_own;
         trial->uncovered = new_count++ ? NULL : error;
     }
     if (!new_count)
         return TRIAL_CURES;
-    return count_inferred(after) > count_inferred(before) ? TRIAL_UNCOVERS : TRIAL_FAILS;
+    return !must_advance || count_inferred(after) > count_inferred(before) ? TRIAL_UNCOVERS : TRIAL_FAILS;
 }
 
 static void walk_and_judge(void *trial)

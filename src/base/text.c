@@ -115,18 +115,56 @@ static size_t edit_distance(struct text a, struct text b)
     return rows[a.length % 3][b.length];
 }
 
+static bool starts_word(struct text name, size_t at)
+{
+    if (!at || at >= name.length)
+        return true;
+    unsigned char before = (unsigned char)name.bytes[at - 1], own = (unsigned char)name.bytes[at];
+    return !isalnum(before) || !isalnum(own) || (islower(before) && isupper(own));
+}
+
+/* Leaves of two names only the words in which they differ: "out" and "in", of out_channels and in_channels. */
+static void drop_common_words(struct text *a, struct text *b)
+{
+    size_t shortest = smaller(a->length, b->length), start = 0, end = 0;
+    for (size_t at = 1; at < shortest && a->bytes[at - 1] == b->bytes[at - 1]; at++)
+        start = starts_word(*a, at) && starts_word(*b, at) ? at : start;
+    for (size_t at = 1; at + start < shortest && a->bytes[a->length - at] == b->bytes[b->length - at]; at++)
+        end = starts_word(*a, a->length - at) && starts_word(*b, b->length - at) ? at : end;
+    *a = (struct text){a->bytes + start, a->length - start - end};
+    *b = (struct text){b->bytes + start, b->length - start - end};
+}
+
+static struct text without_underscores(struct text name, char *bytes)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < name.length; i++)
+        if (name.bytes[i] != '_')
+            bytes[length++] = name.bytes[i];
+    return (struct text){bytes, length};
+}
+
+/* A slip of the hand changes a letter or so of a word. More than that is another word, with another meaning. */
+static size_t allowed_edits(struct text a, struct text b)
+{
+    return ((a.length > b.length ? a.length : b.length) + 6) / 6;
+}
+
 void suggestion_offer(struct suggestion *suggestion, struct text candidate)
 {
-    struct text word = suggestion->word;
-    size_t allowed = word.length / 3 + (word.length > 1);
-    if (!word.length || !candidate.length || word.length > LONGEST_SUGGESTION ||
-        candidate.length > LONGEST_SUGGESTION || candidate.length > word.length + allowed ||
-        word.length > candidate.length + allowed)
+    struct text word = suggestion->word, a = word, b = candidate;
+    char bytes[2][LONGEST_SUGGESTION];
+    if (!a.length || !b.length || a.length > LONGEST_SUGGESTION || b.length > LONGEST_SUGGESTION ||
+        b.length > a.length + a.length / 3 + 2 || a.length > b.length + b.length / 3 + 2)
         return;
-    size_t edits = edit_distance(word, candidate);
+    drop_common_words(&a, &b);
+    a = without_underscores(a, bytes[0]);
+    b = without_underscores(b, bytes[1]);
+    size_t edits = edit_distance(a, b);
     /* On a tie, the same first letter wins, which keeps a native op from suggesting ONNX's. */
     size_t distance = 2 * edits + (word.bytes[0] != candidate.bytes[0]);
-    if (edits <= allowed && (!suggestion->best.length || distance < suggestion->distance)) {
+    if (edits <= (word.length > 1 ? allowed_edits(a, b) : 0) &&
+        (!suggestion->best.length || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

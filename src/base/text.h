@@ -59,6 +59,8 @@ struct suggestion {
     size_t distance;
 };
 void suggestion_offer(struct suggestion *suggestion, struct text candidate);
+/* The `distance` of a candidate that differs from the word only in case and underscores is at most this. */
+enum { SAME_WORD_DISTANCE = 1 };
 /* The most steps of work that offering one candidate for this word takes. */
 size_t suggestion_work(struct text word);
 

@@ -61,7 +61,7 @@ static bool check_mask(struct block_call *call, const struct tensor *mask, const
     const dim dims[] = {sizes->batch, mask->rank == 4 ? sizes->heads : sizes->batch, sizes->queries, sizes->keys};
     const dim *scores = dims + 4 - mask->rank;
     return require_stretches_to(call->rule, mask, "the scores", scores, mask->rank) ||
-           rule_hint(call->rule, "give %N the shape %S, in which any size may be 1", mask, scores, mask->rank);
+           need_shape(call->rule, mask, scores, mask->rank) || need_doubt(call->rule, 30);
 }
 
 static bool attend(struct block_call *call, const struct attention *a)
@@ -98,7 +98,8 @@ static bool infer_multi_head_attention(struct block_call *call)
         a.key_heads = block_count(call, "kv_head_count");
     if (!dim_require_multiple(call->scope, a.heads, a.key_heads))
         return rule_fail(call->rule, FAULT_ATTRIBUTE, "%O is %D, which does not divide %O (%D)", "kv_head_count",
-                         a.key_heads, "head_count", a.heads);
+                         a.key_heads, "head_count", a.heads) ||
+               need_divisor(call->rule, a.key_heads, a.heads);
     return attend(call, &a) && block_return_same_shape(call);
 }
 
@@ -198,7 +199,8 @@ static bool run_bert(struct block_call *call, struct tensor *sequence, struct te
     dim width = block_count(call, "embedding_size"), heads = block_count(call, "attention_head_count"), positions;
     if (!dim_require_multiple(call->scope, width, heads))
         return rule_fail(call->rule, FAULT_ATTRIBUTE, "%O is %D, which does not divide embedding_size (%D)",
-                         "attention_head_count", heads, width);
+                         "attention_head_count", heads, width) ||
+               need_divisor(call->rule, heads, width);
     if (!require_same_shape(call->rule, tokens, block_input(call, 1)) ||
         !require_same_shape(call->rule, tokens, block_input(call, 2)) ||
         !block_require_sequence_fits(call, tokens, &positions))

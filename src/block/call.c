@@ -152,12 +152,11 @@ bool block_declared_size(struct block_call *call, const char *option, const stru
     rule_record_fault(call->rule, FAULT_DIM, "%O is %D, but axis %d of %T is %D", option, *size, axis, x, actual);
     rule_suspect(call->rule, x, axis);
     block_suspect_self(call);
+    need_size(call->rule, x, axis, *size);
     int64_t number;
     if (dim_known(call->scope, actual, &number) && number > 0)
-        return rule_hint(call->rule, "set %O to %L", option, number);
-    const struct attr_def *def =
-        attr_def_named(call->written.defs, block_option_word(call->block, option), OPSET_NEWEST);
-    return def && !def->required && rule_hint(call->rule, "leave %O out, and it is inferred", option);
+        return need_option(call->rule, option, "%L", number);
+    return need_option(call->rule, option, "");
 }
 
 /* A dialect's hook may have set the option since the layout was settled. */
@@ -189,12 +188,5 @@ int64_t block_channel_axis(const struct block_call *call)
 
 bool block_channels(struct block_call *call, struct image_layout layout, dim *channels)
 {
-    if (block_declared_size(call, "in_channels", call->x, layout.channel_axis, channels))
-        return true;
-    struct text hint = call->rule->fault.hint;
-    if (!layout.unbatched && hint_other_layout(call->rule, call->x, *channels, layout.channels_last) &&
-        block_type_dialect(call->block->written_type) != DIALECT_TORCH)
-        rule_hint(call->rule, "%N seems to have its channels %s: set %O to \"channels_%s\", or else %t", call->x,
-                  layout.channels_last ? "first" : "last", "layout", layout.channels_last ? "first" : "last", hint);
-    return false;
+    return block_declared_size(call, "in_channels", call->x, layout.channel_axis, channels);
 }

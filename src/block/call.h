@@ -86,7 +86,7 @@ struct image_layout {
 struct image_layout block_layout(const struct block_call *call);
 /* The option `axis` of a layer that works along the channels unless it is told otherwise. */
 int64_t block_channel_axis(const struct block_call *call);
-/* block_declared_size for `in_channels`, with a hint if the other layout would fit. */
+/* block_declared_size for `in_channels`. */
 bool block_channels(struct block_call *call, struct image_layout layout, dim *channels);
 
 /* The parameters and FLOPs of a dense layer over x's last axis, which has `features`. `out` may be x, or NULL. */

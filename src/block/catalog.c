@@ -144,13 +144,20 @@ static const struct {
     {"attention|self_attention", "multi_head_attention"},
 };
 
-struct text block_type_nearest(struct text name)
+struct text block_type_synonym(struct text name)
 {
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (choice_index(synonyms[i].words, name) >= 0)
             return text_of(synonyms[i].type);
+    return text_of("");
+}
+
+struct text block_type_nearest(struct text name)
+{
     struct suggestion suggestion = {.word = name};
-    struct text nearest = {0};
+    struct text nearest = block_type_synonym(name);
+    if (nearest.length)
+        return nearest;
     bool looks_like_ours = name.length && name.bytes[0] >= 'a' && !memchr(name.bytes, '.', name.length);
     for (const struct block_family *const *family = block_families; *family; family++) {
         if ((*family)->dialect && looks_like_ours && nearest.length && !memchr(nearest.bytes, '.', nearest.length))

@@ -2,24 +2,22 @@
 
 #include "block/visit.h"
 
-enum { SUGGESTION_WORK = 2000 };
-
 static bool fail_unknown_type(struct block_call *call)
 {
     struct text name = call->block->type_name;
     if (!name.length) {
         call->rule->op = text_of("block");
         rule_record_fault(call->rule, FAULT_UNKNOWN_BLOCK, "it has no type");
-        return rule_hint(call->rule, "give it one, as in {\"type\": \"linear\", \"units\": 10}");
+        return rule_note(call->rule, "give it one, as in {\"type\": \"linear\", \"units\": 10}");
     }
     rule_record_fault(call->rule, FAULT_UNKNOWN_BLOCK, "there is no such block type");
     if (call->block->advice)
-        return rule_hint(call->rule, "%s", call->block->advice);
-    guard_spend(call->arena->guard, SUGGESTION_WORK);
+        return rule_note(call->rule, "%s", call->block->advice);
+    guard_spend(call->arena->guard, BLOCK_SUGGESTION_WORK);
     struct text nearest = block_type_nearest(name);
     if (nearest.length)
         return rule_hint(call->rule, "did you mean %t?", nearest);
-    return rule_hint(call->rule, "GET /blocks lists the types; a block of type custom can stand for any other");
+    return rule_note(call->rule, "GET /blocks lists the types; a block of type custom can stand for any other");
 }
 
 static bool fail_ambiguous_type(struct block_call *call)
@@ -32,7 +30,7 @@ static bool fail_ambiguous_type(struct block_call *call)
     }
     rule_record_fault(call->rule, FAULT_UNKNOWN_BLOCK, "it may be %t, and the rest of the tree does not say which",
                       buffer_text(&choices));
-    return rule_hint(call->rule, "write %t", buffer_text(&choices));
+    return rule_note(call->rule, "write %t", buffer_text(&choices));
 }
 
 bool check_block(struct block_call *call)
@@ -94,7 +92,7 @@ bool check_block_inputs(struct block_call *call)
     bool takes_more = ports.all && defs[ports.all - 1].flags & PORT_VARIADIC;
     if (count < ports.required || (count > ports.all && !takes_more))
         return fail_input_count(call->rule, defs, ports.all, count) ||
-               (count > ports.all && rule_hint(call->rule, "put a select block before it, to pick what it takes"));
+               (count > ports.all && rule_need(call->rule, (struct need){NEED_ONE_INPUT}));
     bool ranked;
     if (!check_inputs(call->rule, defs, call->inputs.items, count, &ranked))
         return false;

@@ -110,12 +110,7 @@ static bool infer_residual(struct block_call *call)
         return rule_fail(call->rule, FAULT_ARITY, "adds one tensor to one, but its children return %z and %s %z",
                          body.count, has_shortcut ? "its shortcut" : "it gets", shortcut.count);
     const struct tensor *parts[] = {body.items[0], shortcut.items[0]};
-    if (merge_tensors(call, (struct tensor_list){arena_copy(call->arena, parts, sizeof parts), 2}))
-        return true;
-    if (call->rule->fault.code != FAULT_DIM)
-        return false;
-    return rule_hint(call->rule, "%s shortcut that returns %S", has_shortcut ? "it needs a" : "give it a",
-                     parts[0]->dims, parts[0]->rank);
+    return merge_tensors(call, (struct tensor_list){arena_copy(call->arena, parts, sizeof parts), 2});
 }
 
 static const struct block_type types[] = {

@@ -94,7 +94,7 @@ bool block_require_sequence_fits(struct block_call *call, const struct tensor *x
                       *most);
     rule_suspect(call->rule, x, 1);
     block_suspect_self(call);
-    return dim_is_number(length) && rule_hint(call->rule, "set %O to %D or more", "max_sequence_length", length);
+    return dim_is_number(length) && need_option(call->rule, "max_sequence_length", "%D", length);
 }
 
 static bool infer_position_embedding(struct block_call *call)

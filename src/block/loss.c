@@ -36,9 +36,10 @@ static bool infer_class_loss(struct block_call *call)
     bool is_soft =
         call->type->variant && (target->dtype ? dtype_in(target->dtype, TYPES_FLOAT) : target->rank == scores->rank);
     if (is_soft && !require_same_shape(call->rule, scores, target))
-        return rule_hint(call->rule, "a float target holds a probability for each class; give class indices as int64");
+        return need_dtype(call->rule, target, TYPE(INT64)) || need_doubt(call->rule, -150) ||
+               rule_note(call->rule, "a float target holds a probability for each class; give class indices as int64");
     if (!is_soft && !require_dtype(call->rule, target, TYPES_INTEGER))
-        return rule_hint(call->rule, "give %N the dtype int64", target);
+        return false;
     if (scores->rank == 1)
         return (is_soft ||
                 (require_rank_between(call->rule, target, 0, 1) && require_one_element(call->rule, target))) &&

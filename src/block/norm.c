@@ -67,8 +67,11 @@ static bool infer_layer_norm(struct block_call *call)
                       rank, clash, x, x->dims[clash]);
     rule_suspect(call->rule, x, clash);
     block_suspect_self(call);
-    return rule_hint(call->rule, "set normalized_shape to %S%s", dims, rank,
-                     call->type == call->block->written_type ? ", or name only the axes" : "");
+    bool are_numbers = true;
+    for (int i = 0; i < rank; i++)
+        are_numbers &= dim_is_number(dims[i]);
+    return need_option(call->rule, "normalized_shape", are_numbers ? "%S" : "", dims, rank) ||
+           (rank == 1 && need_size(call->rule, x, clash, declared.items[0]));
 }
 
 static bool infer_channel_norm(struct block_call *call)

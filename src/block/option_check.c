@@ -36,12 +36,15 @@ static bool check_word(struct rule *rule, const struct attr_def *def, struct tex
     if (choice_index(def->choices, word) >= 0)
         return true;
     struct buffer words = {.arena = rule->arena};
+    struct suggestion suggestion = {word};
     for (struct text rest = text_of(def->choices); rest.length;) {
         struct text choice = text_split(&rest, '|');
+        suggestion_offer(&suggestion, choice);
         buffer_printf(&words, "%s\"%.*s\"", words.length ? ", " : "", TEXT_ARGS(choice));
     }
     return rule_fail(rule, FAULT_ATTRIBUTE, "%O is \"%t\", but must be %t or sizes", def->name, word,
-                     buffer_text(&words));
+                     buffer_text(&words)) ||
+           (suggestion.best.length && need_word(rule, word, suggestion.best));
 }
 
 /* Unlike an op, a block takes no boolean for an integer, nor one that reading saturated. */
@@ -77,6 +80,7 @@ static bool check_length(struct block_call *call, const struct attr_def *def, co
         return true;
     rule_record_fault(call->rule, FAULT_ATTRIBUTE, "%O is a list of %z, but needs one entry for each spatial axis",
                       def->name, value->list.count);
+    need_length(call->rule, def->name, rank);
     return rule_hint(call->rule, "give %O a list of %d, or one value for all the axes", def->name, rank);
 }
 

@@ -56,7 +56,7 @@ static bool fail_unbound(struct captures *captures, const char *option)
         suggestion_offer(&suggestion, captures->names.entries[i].name);
     if (suggestion.best.length)
         return rule_hint(rule, "did you mean %t?", suggestion.best);
-    return rule_hint(rule, "write %t alone for the axis that it stands for in input_shapes", captures->unbound);
+    return rule_note(rule, "write %t alone for the axis that it stands for in input_shapes", captures->unbound);
 }
 
 static bool evaluate(struct captures *captures, const char *option, const struct attr_value *item, dim *size)

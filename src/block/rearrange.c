@@ -20,7 +20,9 @@ static bool infer_select(struct block_call *call)
         int64_t index = indices.items[i];
         if (index < -count || index >= count)
             return rule_fail(call->rule, FAULT_ARITY, "%O is %L, but the block gets %L input%s", "index", index, count,
-                             count == 1 ? "" : "s");
+                             count == 1 ? "" : "s") ||
+                   need_number(call->rule, dim_of(index), dim_of(index < 0 ? -count : count - 1)) ||
+                   need_doubt(call->rule, index == count ? 0 : DOUBT_OF_GUESS);
         picked[i] = call->inputs.items[index < 0 ? index + count : index];
     }
     call->outputs = (struct tensor_list){picked, indices.count};
@@ -83,6 +85,17 @@ static bool infer_reshape(struct block_call *call)
     return reshape(call, target, count, block_new_outputs(call, 1));
 }
 
+/* Keras lists only the axes after the batch, from 1 up. */
+static bool need_batch_axis(struct block_call *call, struct int_list axes, const struct tensor *x)
+{
+    dim listed[MAX_RANK] = {dim_of(0)};
+    if (axes.count + 1 != (size_t)x->rank)
+        return false;
+    for (size_t i = 0; i < axes.count; i++)
+        listed[i + 1] = dim_of(axes.items[i]);
+    return need_option(call->rule, "axes", "%S", listed, x->rank) || need_doubt(call->rule, -150);
+}
+
 static bool infer_permute(struct block_call *call)
 {
     struct int_list axes = attr_ints(&call->options, "axes");
@@ -90,7 +103,7 @@ static bool infer_permute(struct block_call *call)
     if (axes.count != (size_t)x->rank) {
         rule_record_fault(call->rule, FAULT_RANK, "%O has %z entries, but %T has %d axes", "axes", axes.count, x,
                           x->rank);
-        return axes.count + 1 == (size_t)x->rank && rule_hint(call->rule, "list the batch axis too: start with 0");
+        return need_batch_axis(call, axes, x) || need_rank(call->rule, x, (int)axes.count, (int)axes.count);
     }
     return shape_transpose(call->rule, x, axes.items, axes.count, block_new_outputs(call, 1));
 }

@@ -41,7 +41,7 @@ static bool check_state(struct block_call *call, size_t index, const struct tens
             require_size(rule, given, 0, shape->dims[0], "(num_layers times the directions)") &&
             (batch_axis < 0 || require_same_size(rule, call->x, batch_axis, given, 1)) &&
             (require_size(rule, given, last, shape->dims[last], "") || block_blame(call, width_option))) ||
-           rule_hint(rule, "give %N the shape %S", given, shape->dims, shape->rank);
+           need_shape(rule, given, shape->dims, shape->rank) || need_doubt(rule, -5);
 }
 
 /* A dialect's row may let a sequence `[T, F]` through, which has no batch axis. */

@@ -108,7 +108,10 @@ int block_type_spatial_rank(const struct block_type *type);
 const char *block_dialect_prefixes(enum block_dialect dialect);
 /* One line on an option, from its row or else from the glossary; or NULL. */
 const char *block_option_summary(const struct attr_def *def);
+/* Our type for a habitual word that no spelling leads to, such as "dense"; or an empty text. */
+struct text block_type_synonym(struct text name);
 /* The type that a misspelt name most likely meant, or an empty text. */
 struct text block_type_nearest(struct text name);
+enum { BLOCK_SUGGESTION_WORK = 2000 }; /* the steps of work that it takes */
 
 #endif

@@ -36,7 +36,8 @@ static bool infer_convolution(struct block_call *call)
         return false;
     if (!dim_require_multiple(call->scope, filters, groups))
         return rule_fail(call->rule, FAULT_ATTRIBUTE, "%O is %D, which does not divide the %D %O", "groups", groups,
-                         filters, "filters");
+                         filters, "filters") ||
+               need_divisor(call->rule, groups, filters);
     if (!block_channels(call, layout, &channels))
         return false;
     if (!dim_is(groups, 1) && !require_size_multiple(call->rule, call->x, layout.channel_axis, groups, ""))
@@ -64,7 +65,9 @@ static bool infer_pool(struct block_call *call)
         if (dim_at_most(call->scope, window.axes[i].pad_before,
                         dim_div(call->scope, window.axes[i].kernel, dim_of(2))) != YES)
             return rule_fail(call->rule, FAULT_ATTRIBUTE, "%O is %D, which is more than half the kernel (%D)",
-                             "padding", window.axes[i].pad_before, window.axes[i].kernel);
+                             "padding", window.axes[i].pad_before, window.axes[i].kernel) ||
+                   need_number(call->rule, window.axes[i].pad_before,
+                               dim_div(call->scope, dim_add_int(call->scope, window.axes[i].kernel, -1), dim_of(2)));
     dim channels = call->x->dims[layout.channel_axis];
     return shape_window(call->rule, call->x, &window, channels, block_new_outputs(call, 1));
 }

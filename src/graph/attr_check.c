@@ -77,7 +77,8 @@ static struct text describe(struct rule *rule, const struct attr_value *value)
 
 static bool hint_nearest(struct rule *rule, const struct suggestion *suggestion)
 {
-    return suggestion->best.length && rule_hint(rule, "did you mean %t?", suggestion->best);
+    return suggestion->best.length && (need_word(rule, suggestion->word, suggestion->best) ||
+                                       rule_hint(rule, "did you mean %t?", suggestion->best));
 }
 
 static bool fail_choice(struct rule *rule, const struct attr_def *def, struct text word, const char *noun)
@@ -106,6 +107,17 @@ static bool fail_type(struct rule *rule, const struct attr_def *def, const struc
            (types[def->type].item == ATTR_DIM ? hint_size_spelling(rule, value) : hint_nearest(rule, &suggestion));
 }
 
+/* The nearest number is a fair reading of a stride of 0, but only a guess at a count of filters. */
+static bool need_in_range(struct rule *rule, const struct attr_def *def, int64_t number)
+{
+    need_number(rule, dim_of(number), dim_of(number < def->range->least ? def->range->least : def->range->most));
+    need_doubt(rule, def->required ? DOUBT_OF_GUESS : 0);
+    /* A negative size is most often a sign that slipped in. */
+    if (number < -1 && number > INT64_MIN && def->required)
+        need_number(rule, dim_of(number), dim_of(-number));
+    return false;
+}
+
 static bool check_range(struct rule *rule, const struct attr_def *def, const struct attr_value *items, size_t count)
 {
     int64_t number, least = def->range->least, most = def->range->most;
@@ -113,8 +125,11 @@ static bool check_range(struct rule *rule, const struct attr_def *def, const str
         if (!value_to_int(&items[i], &number) || (number >= least && number <= most))
             continue;
         if (most == INT64_MAX)
-            return rule_fail(rule, FAULT_ATTRIBUTE, "%O must be at least %L, not %L", def->name, least, number);
-        return rule_fail(rule, FAULT_ATTRIBUTE, "%O must be from %L to %L, not %L", def->name, least, most, number);
+            rule_record_fault(rule, FAULT_ATTRIBUTE, "%O must be at least %L, not %L", def->name, least, number);
+        else
+            rule_record_fault(rule, FAULT_ATTRIBUTE, "%O must be from %L to %L, not %L", def->name, least, most,
+                              number);
+        return need_in_range(rule, def, number);
     }
     return true;
 }
@@ -154,6 +169,15 @@ static bool is_named(const struct attr_def *def, struct text name)
     return text_is(name, def->name) || (def->aliases && choice_index(def->aliases, name) >= 0);
 }
 
+static bool is_given(const struct attrs *attrs, const struct attr_def *def)
+{
+    guard_spend(attrs->rule->arena->guard, attrs->count / 4);
+    for (size_t i = 0; i < attrs->count; i++)
+        if (is_named(def, attrs->given[i].name))
+            return true;
+    return false;
+}
+
 static bool fail_unknown(const struct attrs *attrs, struct text name, int opset, const char *noun)
 {
     struct rule *rule = attrs->rule;
@@ -167,15 +191,17 @@ static bool fail_unknown(const struct attrs *attrs, struct text name, int opset,
             return rule_fail(rule, FAULT_ATTRIBUTE, "the %s %t went with opset %d", noun, name, def->until);
         if (!in_force(def, opset))
             continue;
-        suggestion_offer(&suggestion, text_of(def->name));
+        if (!is_given(attrs, def))
+            suggestion_offer(&suggestion, text_of(def->name));
         buffer_add_string(&list, list.length ? ", " : "");
         buffer_add_string(&list, def->name);
     }
     rule_record_fault(rule, FAULT_ATTRIBUTE, "there is no %s %t", noun, name);
+    rule_need(rule, (struct need){NEED_KNOWN_OPTION, .word = name});
     if (suggestion.best.length)
-        return hint_nearest(rule, &suggestion);
-    return list.length ? rule_hint(rule, "the %ss are %t", noun, buffer_text(&list))
-                       : rule_hint(rule, "%t takes no %ss", rule->op, noun);
+        return rule_hint(rule, "did you mean %t?", suggestion.best);
+    return list.length ? rule_note(rule, "the %ss are %t", noun, buffer_text(&list))
+                       : rule_note(rule, "%t takes no %ss", rule->op, noun);
 }
 
 const struct attr_def *attr_def_named(const struct attr_def *defs, struct text name, int opset)

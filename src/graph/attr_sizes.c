@@ -14,7 +14,8 @@ bool attr_count(const struct attrs *attrs, const char *name, dim *count)
 {
     *count = dim_of(attr_int(attrs, name));
     return count->offset >= 1 ||
-           rule_fail(attrs->rule, FAULT_ATTRIBUTE, "%O is %D, but must be at least 1", name, *count);
+           rule_fail(attrs->rule, FAULT_ATTRIBUTE, "%O is %D, but must be at least 1", name, *count) ||
+           need_number(attrs->rule, *count, dim_of(1));
 }
 
 bool value_to_size(struct rule *rule, const char *name, const struct attr_value *value, int64_t least, dim *size)
@@ -23,7 +24,8 @@ bool value_to_size(struct rule *rule, const char *name, const struct attr_value 
     if (value->kind == VALUE_BOOL || !value_to_int(value, &number))
         return rule_fail(rule, FAULT_ATTRIBUTE, "%O takes only integers", name);
     if (number < least)
-        return rule_fail(rule, FAULT_ATTRIBUTE, "%O must be at least %L, not %L", name, least, number);
+        return rule_fail(rule, FAULT_ATTRIBUTE, "%O must be at least %L, not %L", name, least, number) ||
+               need_number(rule, dim_of(number), dim_of(least));
     if (number == INT64_MAX)
         return rule_fail(rule, FAULT_SIZE, "%O is past the range of int64", name);
     *size = dim_of(number);
@@ -48,7 +50,7 @@ bool attr_per_axis_values(const struct spatial_attrs *spatial, const char *name,
         rule_record_fault(rule, FAULT_ATTRIBUTE, "%O is a list of %z, but needs one entry for each spatial axis of %T",
                           name, count, spatial->x);
         rule_hint(rule, "give %O a list of %d, or one value for all the axes", name, spatial->rank);
-        return false;
+        return need_length(rule, name, spatial->rank);
     }
     for (int i = 0; i < spatial->rank; i++)
         values[i] = spreads ? items : &items[i];

@@ -78,5 +78,5 @@ bool fail_unknown_op(struct walk *walk, const struct node *node)
         return false;
     struct text nearest = op_nearest_name(catalog, node->domain, node->op);
     return nearest.length ? rule_hint(rule, "did you mean %t?", nearest)
-                          : rule_hint(rule, "declare its outputs' shapes, and inference goes on past it");
+                          : rule_note(rule, "declare its outputs' shapes, and inference goes on past it");
 }

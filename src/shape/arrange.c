@@ -6,7 +6,8 @@ bool shape_transpose(struct rule *rule, const struct tensor *x, const int64_t *a
 {
     uint64_t mask;
     if (axes && count != (size_t)x->rank)
-        return rule_fail(rule, FAULT_RANK, "the permutation lists %z axes, but %T has %d", count, x, x->rank);
+        return rule_fail(rule, FAULT_RANK, "the permutation lists %z axes, but %T has %d", count, x, x->rank) ||
+               need_rank(rule, x, (int)count, (int)count);
     if (axes && !require_axes(rule, x, axes, count, x->rank, &mask))
         return false;
     bool listed = contents_listed(x);

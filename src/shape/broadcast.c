@@ -22,6 +22,8 @@ static bool hint_alignment(struct rule *rule, const struct tensor *a, const stru
         dim dims[MAX_RANK];
         for (axis = 0; axis < small->rank + added; axis++)
             dims[axis] = axis < small->rank ? small->dims[axis] : dim_of(1);
+        need_shape(rule, small, dims, axis);
+        need_doubt(rule, -50);
         return rule_hint(rule, "shapes line up at their last axis: give %N the shape %S", small, dims, axis);
     }
     if (small->rank >= 2 && dim_same(tensor_dim(a, -1), tensor_dim(b, -2)) &&

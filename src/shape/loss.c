@@ -2,6 +2,12 @@
 
 #include "shape/reduce.h"
 
+/* Scores of a sequence usually have their classes last. */
+static bool need_classes_moved(struct rule *rule, const struct tensor *scores, const struct tensor *labels)
+{
+    return scores->rank == 3 && labels->rank == 2 && need_size(rule, scores, 2, labels->dims[1]);
+}
+
 bool shape_class_loss(struct rule *rule, const struct tensor *scores, const struct tensor *labels, bool reduces,
                       struct tensor *out)
 {
@@ -11,7 +17,8 @@ bool shape_class_loss(struct rule *rule, const struct tensor *scores, const stru
             return false;
         shape_reduce(rule, scores, 1 << CLASS_AXIS, false, out);
         if (!require_shape(rule, labels, out->dims, out->rank))
-            return rule_hint(rule, "the classes of %N must be on axis 1, and %N must have its other axes", scores,
+            return need_classes_moved(rule, scores, labels) ||
+                   rule_note(rule, "the classes of %N must be on axis 1, and %N must have its other axes", scores,
                              labels);
     }
     if (reduces)

@@ -12,20 +12,10 @@ bool need_size(struct rule *rule, const struct tensor *x, int axis, dim size)
     return rule_need(rule, (struct need){NEED_SIZE, *x, tensor_axis(x, axis), .size = size});
 }
 
-static bool need_dims(struct rule *rule, enum need_kind kind, const struct tensor *x, const dim *dims, int rank)
-{
-    dims = arena_copy(rule->arena, dims, (size_t)rank * sizeof *dims);
-    return rank <= MAX_RANK && rule_need(rule, (struct need){kind, *x, .rank = rank, .dims = dims});
-}
-
 bool need_shape(struct rule *rule, const struct tensor *x, const dim *dims, int rank)
 {
-    return need_dims(rule, NEED_SHAPE, x, dims, rank);
-}
-
-bool need_order(struct rule *rule, const struct tensor *x, const dim *dims, int rank)
-{
-    return need_dims(rule, NEED_ORDER, x, dims, rank);
+    dims = arena_copy(rule->arena, dims, (size_t)rank * sizeof *dims);
+    return rule_need(rule, (struct need){NEED_SHAPE, *x, .rank = rank, .dims = dims});
 }
 
 bool need_rank(struct rule *rule, const struct tensor *x, int least, int most)
@@ -53,17 +43,32 @@ bool need_number(struct rule *rule, dim given, dim size)
     return rule_need(rule, (struct need){NEED_NUMBER, .given = given, .size = size});
 }
 
+static struct text option_word(const struct rule *rule, const char *option)
+{
+    return rule->spell_option ? rule->spell_option(rule->speller, option) : text_of(option);
+}
+
+bool need_length(struct rule *rule, const char *option, int count)
+{
+    return rule_need(rule, (struct need){NEED_LENGTH, .rank = count, .word = option_word(rule, option)});
+}
+
 bool need_option(struct rule *rule, const char *option, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     struct text value = rule_vformat(rule, (struct text){0}, format, &arguments);
     va_end(arguments);
-    struct text word = rule->spell_option ? rule->spell_option(rule->speller, option) : text_of(option);
-    return rule_need(rule, (struct need){NEED_OPTION, .word = word, .value = value});
+    return rule_need(rule, (struct need){NEED_OPTION, .word = option_word(rule, option), .value = value});
 }
 
 bool need_word(struct rule *rule, struct text word, struct text value)
 {
     return rule_need(rule, (struct need){NEED_WORD, .word = word, .value = value});
+}
+
+bool need_doubt(struct rule *rule, int doubt)
+{
+    rule->fault.needs->doubt += doubt;
+    return false;
 }

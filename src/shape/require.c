@@ -17,10 +17,12 @@ bool require_rank_between(struct rule *rule, const struct tensor *x, int least, 
     const char *start = "%T has %d %s, but must have ";
     struct text has = rule_format(rule, start, x, x->rank, axes_word(x->rank));
     if (least == most)
-        return rule_fail(rule, FAULT_RANK, "%t%d", has, least);
-    if (most >= MAX_RANK)
-        return rule_fail(rule, FAULT_RANK, "%tat least %d", has, least);
-    return rule_fail(rule, FAULT_RANK, most == least + 1 ? "%t%d or %d" : "%t%d to %d", has, least, most);
+        rule_record_fault(rule, FAULT_RANK, "%t%d", has, least);
+    else if (most >= MAX_RANK)
+        rule_record_fault(rule, FAULT_RANK, "%tat least %d", has, least);
+    else
+        rule_record_fault(rule, FAULT_RANK, most == least + 1 ? "%t%d or %d" : "%t%d to %d", has, least, most);
+    return need_rank(rule, x, least, most);
 }
 
 bool require_rank(struct rule *rule, const struct tensor *x, int rank)
@@ -32,7 +34,8 @@ bool require_same_rank(struct rule *rule, const struct tensor *a, const struct t
 {
     return a->rank == b->rank || a->rank == RANK_UNKNOWN || b->rank == RANK_UNKNOWN ||
            rule_fail(rule, FAULT_RANK, "%T has %d %s and %T has %d, but they must have the same number", a, a->rank,
-                     axes_word(a->rank), b, b->rank);
+                     axes_word(a->rank), b, b->rank) ||
+           need_rank(rule, b, a->rank, a->rank) || need_rank(rule, a, b->rank, b->rank);
 }
 
 bool require_axis(struct rule *rule, const struct tensor *x, int64_t axis, int rank, int *index)
@@ -42,7 +45,8 @@ bool require_axis(struct rule *rule, const struct tensor *x, int64_t axis, int r
         return rule_fail(rule, FAULT_ATTRIBUTE, "%T has no axis %L", x, axis);
     if (axis < -rank || axis >= rank)
         return rule_fail(rule, FAULT_ATTRIBUTE, "axis %L is out of range for %T: it must be from %d to %d", axis, x,
-                         -rank, rank - 1);
+                         -rank, rank - 1) ||
+               need_axis(rule, axis, rank);
     *index = (int)(axis < 0 ? axis + rank : axis);
     return true;
 }
@@ -58,7 +62,8 @@ bool require_axes(struct rule *rule, const struct tensor *x, const int64_t *axes
         if (!require_axis(rule, x, axes[i], rank, &index))
             return false;
         if (*mask >> index & 1)
-            return rule_fail(rule, FAULT_ATTRIBUTE, "axis %d is listed twice for %T", index, x);
+            return rule_fail(rule, FAULT_ATTRIBUTE, "axis %d is listed twice for %T", index, x) ||
+                   need_axis(rule, axes[i], rank);
         *mask |= (uint64_t)1 << index;
     }
     return true;
@@ -90,7 +95,7 @@ static bool fail_size(struct rule *rule, enum fault_code code, const struct tens
 bool require_size(struct rule *rule, const struct tensor *x, int axis, dim size, const char *why)
 {
     return dim_require_equal(rule->scope, tensor_dim(x, axis), size) ||
-           fail_size(rule, FAULT_DIM, x, axis, "", size, why);
+           fail_size(rule, FAULT_DIM, x, axis, "", size, why) || need_size(rule, x, axis, size);
 }
 
 bool require_size_at_least(struct rule *rule, const struct tensor *x, int axis, dim least, const char *why)
@@ -102,7 +107,9 @@ bool require_size_at_least(struct rule *rule, const struct tensor *x, int axis, 
 bool require_size_multiple(struct rule *rule, const struct tensor *x, int axis, dim divisor, const char *why)
 {
     return dim_require_multiple(rule->scope, tensor_dim(x, axis), divisor) ||
-           fail_size(rule, FAULT_SIZE, x, axis, "a multiple of ", divisor, why);
+           fail_size(rule, FAULT_SIZE, x, axis, "a multiple of ", divisor, why) ||
+           rule_need(rule, (struct need){NEED_DIVISOR, *x, tensor_axis(x, axis), .given = divisor,
+                                         .size = tensor_dim(x, axis)});
 }
 
 bool require_shape(struct rule *rule, const struct tensor *x, const dim *dims, int rank)
@@ -110,12 +117,13 @@ bool require_shape(struct rule *rule, const struct tensor *x, const dim *dims, i
     if (!x || x->rank == RANK_UNKNOWN)
         return true;
     if (x->rank != rank)
-        return rule_fail(rule, FAULT_RANK, "%T must have the shape %S", x, dims, rank);
+        return rule_fail(rule, FAULT_RANK, "%T must have the shape %S", x, dims, rank) ||
+               need_shape(rule, x, dims, rank);
     for (int axis = 0; axis < rank; axis++)
         if (!dim_require_equal(rule->scope, x->dims[axis], dims[axis]))
             return rule_fail(rule, FAULT_DIM, "%T must have the shape %S: its axis %d is %D, not %D", x, dims, rank,
                              axis, x->dims[axis], dims[axis]) ||
-                   rule_suspect(rule, x, axis);
+                   rule_suspect(rule, x, axis) || need_shape(rule, x, dims, rank);
     return true;
 }
 
@@ -135,14 +143,16 @@ bool require_one_element(struct rule *rule, const struct tensor *x)
 {
     for (int axis = 0; x && axis < x->rank; axis++)
         if (!dim_require_equal(rule->scope, x->dims[axis], dim_of(1)))
-            return rule_fail(rule, FAULT_SIZE, "%T must hold one element", x) || rule_suspect(rule, x, axis);
+            return rule_fail(rule, FAULT_SIZE, "%T must hold one element", x) || rule_suspect(rule, x, axis) ||
+                   need_size(rule, x, axis, dim_of(1));
     return true;
 }
 
 bool require_at_least(struct rule *rule, dim size, int64_t least, const char *what)
 {
     return dim_require_at_most(rule->scope, dim_of(least), size) ||
-           rule_fail(rule, FAULT_SIZE, "%s is %D, but must be at least %L", what, size, least);
+           rule_fail(rule, FAULT_SIZE, "%s is %D, but must be at least %L", what, size, least) ||
+           need_number(rule, size, dim_of(least));
 }
 
 bool require_dtype(struct rule *rule, const struct tensor *x, dtype_set allowed)
@@ -150,9 +160,7 @@ bool require_dtype(struct rule *rule, const struct tensor *x, dtype_set allowed)
     if (x->dtype == DTYPE_UNKNOWN || dtype_in(x->dtype, allowed))
         return true;
     rule_record_fault(rule, FAULT_DTYPE, "%N is %Y, but must be %E", x, x->dtype, allowed);
-    /* Most often ids or a shape whose dtype was left out. */
-    return x->dtype == DTYPE_FLOAT32 && dtype_in(DTYPE_INT64, allowed) &&
-           rule_hint(rule, "give %N the dtype int64; a tensor with no dtype is float32", x);
+    return need_dtype(rule, x, allowed);
 }
 
 bool require_same_dtype(struct rule *rule, const struct tensor *a, const struct tensor *b)
@@ -160,6 +168,8 @@ bool require_same_dtype(struct rule *rule, const struct tensor *a, const struct 
     return a->dtype == b->dtype || a->dtype == DTYPE_UNKNOWN || b->dtype == DTYPE_UNKNOWN ||
            rule_fail(rule, FAULT_DTYPE, "%N is %Y and %N is %Y, but they must have the same dtype", a, a->dtype, b,
                      b->dtype) ||
+           need_dtype(rule, b, (dtype_set)1 << a->dtype) || need_dtype(rule, a, (dtype_set)1 << b->dtype) ||
+           need_doubt(rule, dtype_in(a->dtype, TYPES_FLOAT) || !dtype_in(b->dtype, TYPES_FLOAT) ? 3 : -3) ||
            rule_hint(rule, "cast %N to %Y, or %N to %Y", b, a->dtype, a, b->dtype);
 }
 
@@ -174,7 +184,7 @@ bool require_vector_along(struct rule *rule, const struct tensor *vector, const 
     if (!tensor_has_rank(vector))
         return true;
     if (!require_rank(rule, vector, 1))
-        return false;
+        return tensor_has_rank(x) && need_shape(rule, vector, DIMS(tensor_dim(x, axis)));
     if (!tensor_has_rank(x) || require_same_size(rule, x, axis, vector, 0))
         return true;
     return rule_hint(rule, "give %N the shape %S", vector, DIMS(tensor_dim(x, axis)));

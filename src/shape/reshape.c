@@ -33,6 +33,51 @@ static dim count_without(const struct reshaping *r, int skipped)
     return count;
 }
 
+/* States each size of the target that, changed alone, makes the counts agree. The likeliest mistake is a size that x
+ * does not have, and then one that should be x's own, as a batch that was written as a number is. */
+static bool need_other_target(const struct reshaping *r)
+{
+    struct rule *rule = r->rule;
+    struct dim_scope *scope = rule->scope;
+    const struct tensor *x = r->x;
+    /* In a target of [-1, ...], the others are meant to hold one sample. */
+    bool spares_batch = r->rest == 0 && x->rank > 1;
+    dim have = dim_product(scope, x->dims + spares_batch, (size_t)(x->rank - spares_batch));
+    guard_spend(rule->arena->guard, (uint64_t)r->rank * (uint64_t)r->rank);
+    for (int axis = 0; axis < r->rank; axis++) {
+        dim others = dim_of(1);
+        for (int i = 0; i < r->rank; i++)
+            others = i == axis || i == r->rest ? others : dim_mul(scope, others, r->dims[i]);
+        if (axis == r->rest || dim_less(scope, dim_of(0), others) != YES || !dim_is(dim_mod(scope, have, others), 0))
+            continue;
+        dim size = dim_div(scope, have, others);
+        if (r->rest != NO_AXIS && !spares_batch) {
+            need_divisor(rule, r->target[axis], size);
+            continue;
+        }
+        bool was_own = axis < x->rank && dim_same(r->dims[axis], x->dims[axis]);
+        bool is_own = axis < x->rank && dim_same(size, x->dims[axis]);
+        rule_need(rule, (struct need){NEED_NUMBER, .axis = axis - r->rank, .given = r->target[axis],
+                                      .size = dim_is_number(size) || r->rest != NO_AXIS ? size : dim_of(-1),
+                                      .doubt = (was_own  ? 60
+                                                : is_own ? 0
+                                                         : 20) +
+                                               r->rank - axis});
+    }
+    return false;
+}
+
+/* The target may be right, and the layer before it too narrow or too wide. */
+static bool need_other_input(const struct reshaping *r, dim want)
+{
+    struct dim_scope *scope = r->rule->scope;
+    if (r->rest != NO_AXIS || !r->x->rank)
+        return false;
+    dim others = dim_product(scope, r->x->dims, (size_t)r->x->rank - 1);
+    return dim_less(scope, dim_of(0), others) == YES && dim_is(dim_mod(scope, want, others), 0) &&
+           need_size(r->rule, r->x, -1, dim_div(scope, want, others));
+}
+
 static bool fail_counts(const struct reshaping *r)
 {
     struct rule *rule = r->rule;
@@ -43,22 +88,7 @@ static bool fail_counts(const struct reshaping *r)
     else
         rule_record_fault(rule, FAULT_SIZE, "%T has %D elements, but the shape %S needs a multiple of %D", r->x, have,
                           r->target, r->rank, want);
-    return rule_suspect(rule, r->x, EVERY_AXIS);
-}
-
-/* Finds the last size of the target that, changed alone, makes the counts agree. */
-static bool hint_target(const struct reshaping *r)
-{
-    struct dim_scope *scope = r->rule->scope;
-    dim have = tensor_element_count(scope, r->x);
-    for (int axis = r->rank - 1; axis >= 0; axis--) {
-        dim others = count_without(r, axis);
-        if (dim_less(scope, dim_of(0), others) != YES || !dim_is(dim_mod(scope, have, others), 0))
-            continue;
-        r->dims[axis] = dim_div(scope, have, others);
-        return rule_hint(r->rule, "the shape %S would fit", r->dims, r->rank);
-    }
-    return false;
+    return rule_suspect(rule, r->x, EVERY_AXIS) || need_other_target(r) || need_other_input(r, want);
 }
 
 /* The element counts of x and of the target without its rest, leaving out the sizes that they share. */
@@ -92,8 +122,7 @@ static bool require_same_count(const struct reshaping *r)
     if (dim_same(have, want) ||
         dim_require_equal(scope, tensor_element_count(scope, r->x), dim_product(scope, r->dims, (size_t)r->rank)))
         return true;
-    fail_counts(r);
-    return hint_target(r);
+    return fail_counts(r);
 }
 
 /* Under RESHAPE_REST_MAY_BE_ZERO, where another size may be 0: x is then empty, and the rest is 0. */

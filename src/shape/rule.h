@@ -57,9 +57,9 @@ struct fault {
     struct text field;         /* from the step to that option: "/config/units" */
     struct suspect suspects[MAX_SUSPECTS];
     int suspect_count;
-    const struct need *needs; /* shape/need.h */
-    bool hint_is_note;        /* the hint informs, and advises no edit that a trial could refute */
-    bool against_row;         /* the node does not fit its op's row, so its rule was never called */
+    struct need *needs; /* shape/need.h */
+    bool hint_is_note;  /* the hint informs, and advises no edit that a trial could refute */
+    bool against_row;   /* the node does not fit its op's row, so its rule was never called */
 };
 
 struct rule {

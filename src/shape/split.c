@@ -22,6 +22,10 @@ static bool require_parts_fit(struct rule *rule, const struct tensor *x, int axi
     if (unknown ? dim_require_at_most(rule->scope, total, whole) : dim_require_equal(rule->scope, total, whole))
         return true;
     rule_record_fault(rule, FAULT_DIM, "the parts add up to %D, but axis %d of %T is %D", total, axis, x, whole);
+    if (count && !unknown)
+        rule_need(rule,
+                  (struct need){NEED_NUMBER, .axis = -1, .given = sizes[count - 1],
+                                .size = dim_add(rule->scope, sizes[count - 1], dim_sub(rule->scope, whole, total))});
     return rule_suspect(rule, x, axis);
 }
 

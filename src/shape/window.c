@@ -33,9 +33,17 @@ static bool require_window_rank(struct rule *rule, const struct tensor *x, const
     return window->unbatched ? require_rank(rule, x, window->rank + 1) : require_image_rank(rule, x, window->rank);
 }
 
+bool is_image_side(const struct tensor *x, bool at_end)
+{
+    bool starts_square = x->rank > 3 && dim_same(x->dims[1], x->dims[2]);
+    bool ends_square = x->rank > 3 && dim_same(tensor_dim(x, -1), tensor_dim(x, -2));
+    return at_end ? ends_square && !starts_square : starts_square && !ends_square;
+}
+
 bool hint_other_layout(struct rule *rule, const struct tensor *x, dim channels, bool channels_last)
 {
-    if (x->rank < 3 || dim_equal(rule->scope, x->dims[channel_axis(x, !channels_last)], channels) != YES)
+    if (x->rank < 3 || dim_equal(rule->scope, x->dims[channel_axis(x, !channels_last)], channels) != YES ||
+        is_image_side(x, !channels_last))
         return false;
     dim moved[MAX_RANK] = {x->dims[0]};
     memcpy(moved + (channels_last ? 1 : 2), x->dims + (channels_last ? 2 : 1), (size_t)(x->rank - 2) * sizeof(dim));
@@ -300,12 +308,16 @@ static bool require_channels(struct rule *rule, const struct tensor *x, const st
             weights, axis, x, channels, groups, weights->dims[weight_axis], weight_axis, weights, expected);
         rule_suspect(rule, x, axis);
         rule_suspect(rule, weights, weight_axis);
+        if (dim_is_number(weights->dims[weight_axis]) && weights->dims[weight_axis].offset > 0)
+            rule_need(rule, (struct need){NEED_NUMBER, .given = groups,
+                                          .size = dim_div(scope, channels, weights->dims[weight_axis]), .doubt = 10});
     }
     if ((!window->unbatched && hint_other_layout(rule, x, expected, window->channels_last)) ||
         dim_equal(scope, dim_mod(scope, channels, groups), dim_of(0)) != YES)
         return false;
     dim *wanted = arena_copy(rule->arena, weights->dims, (size_t)weights->rank * sizeof(dim));
     wanted[weight_axis] = dim_div(scope, channels, groups);
+    need_shape(rule, weights, wanted, weights->rank);
     return rule_hint(rule, "give %N the shape %S", weights, wanted, weights->rank);
 }
 
@@ -339,7 +351,7 @@ bool shape_convolution(struct rule *rule, const struct tensor *x, const struct t
         !require_kernel(rule, weights, layout, window))
         return false;
     if (!require_shape(rule, bias, &filters, 1))
-        return need_shape(rule, bias, &filters, 1) || rule_hint(rule, "give %N the shape %S", bias, &filters, 1);
+        return rule_hint(rule, "give %N the shape %S", bias, &filters, 1);
     if (!shape_window(rule, x, window, filters, out))
         return false;
     if (rule->counts_flops) {

@@ -61,6 +61,8 @@ bool require_image_rank(struct rule *rule, const struct tensor *x, int spatial_r
 
 /* After x's channels failed to be `channels`: hints at the other layout if that would fit, and says whether it did. */
 bool hint_other_layout(struct rule *rule, const struct tensor *x, dim channels, bool channels_last);
+/* Whether the last axis, or else axis 1, is one of two equal sides of an image, and so cannot be its channels. */
+bool is_image_side(const struct tensor *x, bool at_end);
 
 /* require_vector_along on the channel axis, with a hint if the other layout would fit. */
 bool require_per_channel(struct rule *rule, const struct tensor *vector, const struct tensor *x, bool channels_last);

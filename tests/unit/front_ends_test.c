@@ -62,7 +62,8 @@ static void break_something(struct random_graph *graph, json_t *request)
 /* Leaves out what says where in the body something is, and what only one kind of reply has. */
 static void strip(json_t *value)
 {
-    static const char *const keys[] = {"pointer", "name", "path", "op", "type", "domain", "inputs", "parameters"};
+    static const char *const keys[] = {"pointer", "fix",    "name",   "path",      "op",
+                                       "type",    "domain", "inputs", "parameters"};
     size_t index;
     json_t *item;
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)

@@ -22,6 +22,9 @@ static bool infer_reshape(struct block_call *call)
     sample.name = rule_format(call->rule, "each sample of %t", sample.name);
     if (!shape_reshape(call->rule, &sample, target, count, 0, out)) {
         call->rule->fault.suspect_count = 0;
+        struct need *of_sample = call->rule->fault.needs;
+        if (of_sample && of_sample->kind == NEED_SIZE)
+            need_size(call->rule, call->x, of_sample->axis + 1, of_sample->size);
         return rule_suspect(call->rule, call->x, EVERY_AXIS);
     }
     shape_insert_axis(call->rule, out, 0, call->x->dims[0], out);

@@ -54,7 +54,7 @@ static bool measure(struct block_call *call, const struct attention *a, const ch
         return false;
     if (batched && !(require_same_size(rule, a->query, batch, a->key, batch) &&
                      require_same_size(rule, a->key, batch, a->value, batch)))
-        return !steps && rule_hint(rule, "if the batch is axis 0, set batch_first to true");
+        return !steps && (need_option(rule, "batch_first", "true") || need_doubt(rule, -150));
     dim heads = block_count(call, head_option);
     if (!require_size_multiple(rule, a->query, a->query->rank - 1, heads, ""))
         return block_blame(call, head_option);
@@ -90,7 +90,7 @@ static bool check_width(struct block_call *call, const char *option, const struc
     if (attr_find(&call->options, option))
         return nn_check_size(call, option, x, -1);
     return require_same_size(call->rule, call->x, -1, x, -1) ||
-           rule_hint(call->rule, "set %s to %D", option, tensor_dim(x, -1));
+           need_option(call->rule, option, "%D", tensor_dim(x, -1));
 }
 
 static bool infer_multihead_attention(struct block_call *call)
@@ -210,7 +210,7 @@ static bool infer_stack(struct block_call *call)
 {
     if (attr_find(&call->written, "norm"))
         return rule_fail(call->rule, FAULT_ATTRIBUTE, "%O cannot be given here", "norm") ||
-               rule_hint(call->rule, "make the norm the next block of an nn.Sequential");
+               rule_note(call->rule, "make the norm the next block of an nn.Sequential");
     call->outputs = (struct tensor_list){call->inputs.items, 1};
     for (size_t i = 0; i < call->block->copies && call->outputs.count; i++) {
         const struct tensor **inputs = arena_copy(call->arena, call->inputs.items, call->inputs.count * sizeof *inputs);

@@ -34,16 +34,9 @@ static bool read_table(struct block_call *call)
            rule_fail(call->rule, FAULT_ATTRIBUTE, "%O must be float16, bfloat16, float32 or float64", "dtype");
 }
 
-/* A bare shape is float32, so that is the usual mistake. */
-static bool require_indices(struct block_call *call, const struct tensor *x)
-{
-    return require_dtype(call->rule, x, TYPES_INDEX) ||
-           rule_hint(call->rule, "give %N as {\"dtype\": \"int64\", \"shape\": ...}", x);
-}
-
 static bool infer_embedding(struct block_call *call)
 {
-    if (!require_indices(call, call->x) || !read_table(call) || !block_run_base(call))
+    if (!require_dtype(call->rule, call->x, TYPES_INDEX) || !read_table(call) || !block_run_base(call))
         return false;
     size_t count;
     block_parameters(call, &count)->trainable &= !attr_bool(&call->written, "_freeze");
@@ -53,7 +46,8 @@ static bool infer_embedding(struct block_call *call)
 static bool infer_embedding_bag(struct block_call *call)
 {
     const struct tensor *ids = call->x, *offsets = block_input(call, 1), *weights = block_input(call, 2);
-    if (!require_indices(call, ids) || !read_table(call) || !require_same_shape(call->rule, ids, weights))
+    if (!require_dtype(call->rule, ids, TYPES_INDEX) || !read_table(call) ||
+        !require_same_shape(call->rule, ids, weights))
         return false;
     if ((ids->rank == 1) != (offsets != NULL))
         return rule_fail(call->rule, FAULT_ARITY, "takes a matrix of ids, or a vector of them and its offsets");

@@ -35,7 +35,8 @@ static bool infer_group_norm(struct block_call *call)
     if (attr_find(&call->options, "in_channels") &&
         !dim_require_multiple(call->scope, block_count(call, "in_channels"), groups))
         return rule_fail(call->rule, FAULT_ATTRIBUTE, "%O is %D, which does not divide %O (%D)", "groups", groups,
-                         "in_channels", block_count(call, "in_channels"));
+                         "in_channels", block_count(call, "in_channels")) ||
+               need_divisor(call->rule, groups, block_count(call, "in_channels"));
     if (!attr_bool(&call->written, "affine"))
         block_override(call, "in_channels", (struct attr_value){.kind = VALUE_NULL});
     return block_run_base(call) &&

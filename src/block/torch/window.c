@@ -28,8 +28,8 @@ static bool infer_convolution(struct block_call *call)
         if (window.same && !dim_is(axis->stride, 1)) {
             rule_record_fault(call->rule, FAULT_ATTRIBUTE,
                               "%O is \"same\", which PyTorch allows only with a stride of 1", "padding");
-            return rule_hint(call->rule, "give the padding as a number, such as %D",
-                             dim_div(call->scope, window_span(call->scope, axis), dim_of(2)));
+            return need_option(call->rule, "padding", "%D",
+                               dim_div(call->scope, window_span(call->scope, axis), dim_of(2)));
         }
         dim widest = window.same ? dim_div(call->scope, window_span(call->scope, axis), dim_of(2)) : axis->pad_after;
         if ((mode == PAD_REFLECT || mode == PAD_WRAP) &&

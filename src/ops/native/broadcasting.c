@@ -149,7 +149,7 @@ static bool infer_gradient(struct op_call *call)
     if (forward.rank == RANK_UNKNOWN)
         op_warn_unchecked(call, "the forward result's rank is not known, so %N is not checked", grad);
     else if (!require_shape(call->rule, grad, forward.dims, forward.rank))
-        return rule_hint(call->rule, "give %N the forward result's shape, %S", grad, forward.dims, forward.rank);
+        return false;
     for (int i = 0; i < 2; i++) {
         tensor_share_shape(&call->outputs[i], call->inputs[i]);
         call->outputs[i].fortran_order = call->inputs[i]->fortran_order;

@@ -66,7 +66,7 @@ static bool infer_diag_part(struct op_call *call)
         return false;
     for (int axis = 1; call->nd4j_rules && axis < half; axis++)
         if (!require_same_size(call->rule, x, 0, x, axis))
-            return rule_hint(call->rule, "under ND4J's rules, give all the axes of %N one size", x);
+            return rule_note(call->rule, "under ND4J's rules, give all the axes of %N one size", x);
     tensor_set_shape(call->arena, call->outputs, x->dims, half);
     return true;
 }

@@ -101,10 +101,8 @@ static bool infer_depthwise(struct op_call *call)
     if (!read_convolution(call, false, &image, &weights))
         return false;
     const dim *dims = weights.dims;
-    if (!require_same_size(call->rule, image.x, image.window.channels_last ? 3 : 1, &weights, 2)) {
-        hint_other_layout(call->rule, image.x, dims[2], image.window.channels_last);
+    if (!require_same_size(call->rule, image.x, image.window.channels_last ? 3 : 1, &weights, 2))
         return false;
-    }
     dim filters = dim_mul(call->scope, image.channels, dims[3]);
     tensor_set_shape(call->arena, &weights, DIMS(dims[0], dims[1], dim_of(1), filters));
     return convolve(call, &image, &weights, image.channels);

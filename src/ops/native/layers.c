@@ -22,9 +22,7 @@ static bool normalise(struct op_call *call, uint64_t mask)
     for (size_t i = 1; i < call->input_count; i++) {
         if (require_shape(call->rule, call->inputs[i], weight.dims, weight.rank))
             continue;
-        if (weight.rank == 1)
-            rule_suspect(call->rule, x, __builtin_ctzll(mask));
-        return rule_hint(call->rule, "give %N the shape %S, to match %T", call->inputs[i], weight.dims, weight.rank, x);
+        return weight.rank == 1 && rule_suspect(call->rule, x, __builtin_ctzll(mask));
     }
     return infer_same_shape(call);
 }

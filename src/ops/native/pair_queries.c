@@ -144,7 +144,7 @@ static bool infer_tad_axes(struct op_call *call)
     const struct tensor *big = call->inputs[0], *small = call->inputs[1];
     if (small->rank > big->rank) {
         rule_record_fault(call->rule, FAULT_RANK, "%T has more axes than %T", small, big);
-        return rule_hint(call->rule, "swap the two inputs");
+        return rule_note(call->rule, "swap the two inputs");
     }
     enum truth covers = one_covers_other(call, big, small);
     if (covers == NO)

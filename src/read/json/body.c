@@ -59,6 +59,12 @@ struct spot spot_at(const struct spot *root, struct text pointer)
     return spot_of(root->document, value, pointer, step);
 }
 
+struct spot spot_parent(const struct spot *root, const struct spot *spot)
+{
+    const char *slash = spot->pointer.length ? memrchr(spot->pointer.bytes, '/', spot->pointer.length) : NULL;
+    return spot_at(root, (struct text){spot->pointer.bytes, slash ? (size_t)(slash - spot->pointer.bytes) : 0});
+}
+
 /* The pointer of a part of `holder`, up to its last step. */
 static struct buffer start_pointer(const struct spot *holder)
 {
@@ -71,6 +77,8 @@ static struct buffer start_pointer(const struct spot *holder)
 
 struct spot spot_member(const struct spot *object, struct text key)
 {
+    if (!object->document)
+        return *object;
     struct buffer pointer = start_pointer(object);
     buffer_add_pointer_key(&pointer, key);
     json_t *value = json_object_getn(object->value, key.length ? key.bytes : "", key.length);
@@ -89,6 +97,8 @@ size_t spot_count(const struct spot *spot)
 
 struct spot spot_part(const struct spot *spot, size_t index)
 {
+    if (!spot->document)
+        return *spot;
     if (index < json_object_size(spot->value)) {
         void *at = json_object_iter(spot->value);
         guard_spend(spot->document->arena->guard, index / 8);
@@ -107,11 +117,6 @@ bool spot_int(const struct spot *spot, int64_t *number)
     return json_is_integer(spot->value) ||
            (json_is_real(spot->value) && saturate_whole(json_real_value(spot->value), number)) ||
            (json_is_string(spot->value) && text_to_int(spot_string(spot), number));
-}
-
-bool spot_is_true(const struct spot *spot)
-{
-    return json_is_true(spot->value) || json_number_value(spot->value) != 0;
 }
 
 struct text spot_string(const struct spot *spot)

@@ -20,6 +20,8 @@ struct spot {
 struct spot body_open(struct arena *arena, struct text body);
 
 struct spot spot_at(const struct spot *root, struct text pointer);
+/* The list or the object that holds it. */
+struct spot spot_parent(const struct spot *root, const struct spot *spot);
 struct spot spot_member(const struct spot *object, struct text key);
 struct spot spot_field(const struct spot *object, const char *key);
 /* How many items a list has, or members an object. */
@@ -29,7 +31,6 @@ struct spot spot_part(const struct spot *spot, size_t index);
 
 /* False unless it is a whole number. */
 bool spot_int(const struct spot *spot, int64_t *number);
-bool spot_is_true(const struct spot *spot);
 /* Empty unless it is a string. */
 struct text spot_string(const struct spot *spot);
 /* Its value as JSON text. */

@@ -59,7 +59,7 @@ static bool require_steady_slice(struct op_call *call, const struct tensor *firs
     if (!dim_require_equal(rule->scope, count, tensor_element_count(rule->scope, later))) {
         if (require_same_shape(rule, first, later))
             rule_record_fault(rule, FAULT_DIM, "%T and %T differ in their number of elements", first, later);
-        return rule_hint(rule, "a scan output needs one shape in every turn: collect %N in a sequence", later);
+        return rule_note(rule, "a scan output needs one shape in every turn: collect %N in a sequence", later);
     }
     if (shapes_surely_differ(rule->scope, first, later))
         op_warn_nonconforming(call, "the scan output %N changes its shape from turn to turn", later);

@@ -122,7 +122,7 @@ static bool run_scan(const struct scan *scan)
         if (!require_same_type(rule, &inputs[i], &outputs[i]))
             return false;
         if (!require_state_kept(call, &inputs[i], &outputs[i], steps))
-            return rule_hint(rule, "a state keeps its shape from step to step: use a Loop for one that changes");
+            return rule_note(rule, "a state keeps its shape from step to step: use a Loop for one that changes");
         tensor_assign(&call->outputs[i], &inputs[i]);
         if (inputs[i].rank == outputs[i].rank)
             tensor_share_shape(&call->outputs[i], &outputs[i]);

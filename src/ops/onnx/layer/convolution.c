@@ -44,8 +44,7 @@ static bool convolve(struct op_call *call, const struct convolution *conv)
                            call->outputs))
         return false;
     dim filters = tensor_dim(call->outputs, conv->window.channels_last ? -1 : 1);
-    return require_enough_elements(call, conv->bias, &filters, 1) ||
-           rule_hint(call->rule, "give %N the shape %S", conv->bias, &filters, 1);
+    return require_enough_elements(call, conv->bias, &filters, 1) || need_shape(call->rule, conv->bias, &filters, 1);
 }
 
 bool infer_conv(struct op_call *call)

@@ -12,7 +12,7 @@ static bool check_weights(struct op_call *call, const struct tensor *scores)
     if (!weights || weights->rank != 1 || scores->rank == RANK_UNKNOWN)
         return require_vector_along(call->rule, weights, scores, CLASS_AXIS);
     return require_enough_elements(call, weights, &scores->dims[CLASS_AXIS], 1) ||
-           rule_hint(call->rule, "give %N the shape %S", weights, &scores->dims[CLASS_AXIS], 1);
+           need_shape(call->rule, weights, &scores->dims[CLASS_AXIS], 1);
 }
 
 static bool infer_loss(struct op_call *call)

@@ -67,12 +67,8 @@ bool infer_matmul(struct op_call *call)
 bool multiply_and_add(struct op_call *call, const struct tensor *a, const struct tensor *b, const struct tensor *c)
 {
     struct rule *rule = call->rule;
-    if (!take_rank(rule, &a, 2)) {
-        if (a->rank == 1)
-            return rule_hint(rule, "if %N lacks its batch axis, give it the shape %S", a, DIMS(dim_of(1), a->dims[0]));
-        return a->rank > 2 && rule_hint(rule, "flatten %N first, or use MatMul", a);
-    }
-    return take_rank(rule, &b, 2) && shape_matmul(rule, a, b, read_transposes(call), call->outputs) &&
+    return take_rank(rule, &a, 2) && take_rank(rule, &b, 2) &&
+           shape_matmul(rule, a, b, read_transposes(call), call->outputs) &&
            require_stretches_to(rule, c, "the product", call->outputs->dims, 2);
 }
 

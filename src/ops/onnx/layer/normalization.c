@@ -116,7 +116,7 @@ static bool infer_layer_normalization(struct op_call *call)
         return false;
     for (size_t i = 1; i < call->input_count; i++)
         if (!require_broadcasts_to(call->rule, call->inputs[i], x))
-            return rule_hint(call->rule, "give %N the shape %S", call->inputs[i], x->dims + axis, x->rank - axis);
+            return need_shape(call->rule, call->inputs[i], x->dims + axis, x->rank - axis);
     for (size_t i = 1; i < call->output_count; i++)
         shape_reduce(call->rule, x, all_axes(x->rank) & ~all_axes(axis), true, &call->outputs[i]);
     return infer_same_shape(call);

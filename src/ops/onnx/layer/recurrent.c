@@ -38,7 +38,7 @@ static bool check_weights(struct op_call *call, const struct tensor *x, const st
     dims[inner] = sizes->features;
     if (!take_rank(rule, &weights, 3) || !require_same_size(rule, x, 2, weights, inner) ||
         !require_shape(rule, weights, dims, 3))
-        return rule_hint(rule, "give %N the shape %S", weights, dims, 3);
+        return need_shape(rule, weights, dims, 3);
     dims[inner] = sizes->state;
     return require_shape(rule, call->inputs[INPUT_R], dims, 3) &&
            require_shape(rule, op_input(call, INPUT_B), DIMS(directions, dim_mul_int(call->scope, rows, 2))) &&

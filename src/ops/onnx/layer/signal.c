@@ -12,7 +12,7 @@ static bool require_components(struct rule *rule, const struct tensor *x)
     rule_record_fault(rule, FAULT_DIM, "axis %d of %T is %D, but must be 1 for a real signal or 2 for a complex one",
                       x->rank - 1, x, components);
     rule_suspect(rule, x, x->rank - 1);
-    return rule_hint(rule, "if %N is real, add a last axis of size 1", x);
+    return rule_note(rule, "if %N is real, add a last axis of size 1", x);
 }
 
 /* -1 if it comes from data. */

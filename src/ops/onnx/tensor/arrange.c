@@ -96,7 +96,9 @@ static bool infer_expand(struct op_call *call)
         return true;
     for (size_t i = 0; i < sizes.count; i++)
         if (!require_at_least(call->rule, sizes.items[i], 0, "a size"))
-            return dim_is(sizes.items[i], -1) && rule_hint(call->rule, "write 1, not -1, to keep the input's size");
+            return dim_is(sizes.items[i], -1) &&
+                   (need_number(call->rule, sizes.items[i], dim_of(1)) || need_doubt(call->rule, -100) ||
+                    rule_note(call->rule, "write 1, not -1, to keep the input's size"));
     struct tensor target = {call->inputs[1]->name, .id = call->inputs[1]->id};
     tensor_set_shape(call->arena, &target, sizes.items, (int64_t)sizes.count);
     if (!shape_broadcast(call->rule, (const struct tensor *const[]){call->inputs[0], &target}, 2, call->outputs))

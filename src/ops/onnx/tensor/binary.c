@@ -40,7 +40,8 @@ static bool infer_early_binary(struct op_call *call)
     const struct tensor *a = call->inputs[0], *b = call->inputs[1];
     if (!attr_bool(&call->attrs, "broadcast")) {
         if (!require_same_shape(call->rule, a, b))
-            return rule_hint(call->rule, "before opset 7, broadcasting needs the attribute broadcast = 1");
+            return need_option(call->rule, "broadcast", "1") || need_doubt(call->rule, -150) ||
+                   rule_hint(call->rule, "before opset 7, broadcasting needs the attribute broadcast = 1");
         return infer_binary(call);
     }
     struct tensor facing = *a;
@@ -63,7 +64,7 @@ static bool prepare_mod(struct op_call *call)
     if (!dtype_in(a->dtype, TYPES_FLOAT) || attr_bool(&call->attrs, "fmod"))
         return true;
     rule_record_fault(call->rule, FAULT_ATTRIBUTE, "%N is %Y, but without fmod only integers are allowed", a, a->dtype);
-    return rule_hint(call->rule, "set fmod to 1");
+    return need_option(call->rule, "fmod", "1") || rule_hint(call->rule, "set fmod to 1");
 }
 
 static bool infer_mod(struct op_call *call)

@@ -186,7 +186,11 @@ static bool hint_flatten(struct op_call *call, const struct tensor *x, dim featu
 {
     if (x->rank > 2 &&
         dim_equal(call->scope, dim_product(call->scope, x->dims + 1, (size_t)x->rank - 1), features) == YES)
-        rule_hint(call->rule, "flatten %N with .flatten(1), to %S", x, DIMS(x->dims[0], features));
+        return rule_hint(call->rule, "flatten %N with .flatten(1), to %S", x, DIMS(x->dims[0], features));
+    /* To set in_features to the width of an image would make the error go, and the model nonsense. */
+    if (x->rank == 4 && dim_same(x->dims[2], x->dims[3]))
+        rule_hint(call->rule, "if %N holds images, flatten it with .flatten(1) and set in_features=%D", x,
+                  dim_product(call->scope, x->dims + 1, 3));
     return false;
 }
 
