@@ -41,6 +41,7 @@ docs-check: $(BUILD)/shaped
 conformance: $(BUILD)/shaped
 	$(if $(CASES),,$(error name the folder of cases: make conformance CASES=DIR))
 	tests/conformance/run $< '$(CASES)'
+	PROGRAM='$(abspath $<)' PYTHONPATH=tests/system $(PYTHON) tools/check_fixes.py '$(CASES)'
 
 test-install:
 	tests/system/install.sh

@@ -2,7 +2,7 @@
 """Apply every `fix` that the invalid reference cases get, and count how many cases get one.
 
 Exits 1 if a fix does not leave fewer errors, or if too few trees or graphs get one. Prints the table of docs/advice.md.
-`make conformance` runs it, with python/ and tests/system/ on PYTHONPATH.
+`make conformance` runs it, with tests/system/ on PYTHONPATH.
 """
 
 import argparse

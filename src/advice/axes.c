@@ -170,6 +170,12 @@ static bool propose_image_features(struct advice *advice, const struct tensor *x
     return x->rank > 3;
 }
 
+static bool are_close(dim a, dim b)
+{
+    return dim_is_number(a) && dim_is_number(b) && a.offset > b.offset - b.offset / 8 &&
+           b.offset > a.offset - a.offset / 8;
+}
+
 static void propose_transposes(struct advice *advice, const struct tensor *x, int axis, dim wanted)
 {
     const struct step *step = advice->error->step;
@@ -185,8 +191,11 @@ static void propose_transposes(struct advice *advice, const struct tensor *x, in
             if (are_ends && !is_image_side(x, other == last))
                 propose_layout(advice, step, x, other == last);
         } else if (has_channels ? axis + other == 1 : are_last_two) {
-            /* The first axis of the data is its batch, which is seldom in the wrong place. */
-            int cost = is_data && last == 1 ? COST_RESTATES + 30 : COST_KEEPS_NUMBERS + !is_product * 10;
+            /* The first axis of the data is its batch, which is seldom in the wrong place. And a matrix that is all but
+             * square was more likely meant to be square. */
+            int cost = (is_data && last == 1) || are_close(x->dims[axis], wanted)
+                           ? COST_RESTATES + 30
+                           : COST_KEEPS_NUMBERS + !is_product * 10;
             struct text finding = rule_format(&advice->rule, "swap axes %d and %d: ", axis < other ? axis : other,
                                               axis < other ? other : axis);
             propose_permutation(advice, cost, step, x, other, axis, true, last == 1 ? text_of("") : finding);

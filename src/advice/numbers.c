@@ -166,17 +166,18 @@ void propose_divisor(struct advice *advice, const struct need *need)
         size < 1 || given > INT64_MAX - FARTHEST_DIVISOR)
         return;
     struct text reason = rule_format(&advice->rule, ", which divides %L", size);
-    int found = 0;
-    for (int64_t i = 2; i < 2 * (int64_t)FARTHEST_DIVISOR && i / 2 <= given && found < MOST_DIVISORS; i++) {
+    struct renumbering r = {advice->error->step, COST_RESTATES + need->doubt, given, .reason = reason};
+    for (int64_t i = 2, found = 0; i < 2 * (int64_t)FARTHEST_DIVISOR && i / 2 <= given && found < MOST_DIVISORS; i++) {
         int64_t divisor = i % 2 ? given + i / 2 : given - i / 2;
         guard_spend(advice->arena->guard, 1);
-        if (divisor < 1 || size % divisor)
+        if (divisor < 2 || size % divisor)
             continue;
-        /* 1 divides everything, and says least of what was meant. */
-        int cost = COST_RESTATES + need->doubt + found++ + (divisor == 1) * 10;
-        find_and_renumber(advice, (struct renumbering){advice->error->step, cost, given, 0,
-                                                       json_of_size(advice, dim_of(divisor)), reason});
+        r.wanted = json_of_size(advice, dim_of(divisor));
+        find_and_renumber(advice, r);
+        found++;
     }
+    /* 1 divides everything, and says least of what was meant. */
+    find_and_renumber(advice, (struct renumbering){r.step, r.cost + 10, given, .wanted = text_of("1")});
     propose_multiple(advice, need, given, size);
 }
 

@@ -97,6 +97,8 @@ static struct tensor as_value(const struct advice *advice, struct tensor x)
     for (int axis = 0; is_same && axis < x.rank; axis++)
         is_same = dim_same(value->dims[axis], x.dims[axis]);
     x.id = is_same ? x.id : 0;
+    x.dims = is_same ? value->dims : x.dims;
+    x.contents = is_same ? x.contents : CONTENTS_NONE;
     return x;
 }
 

@@ -254,19 +254,24 @@ static int type_cost(struct advice *advice, struct text written, const struct bl
     return (is_likely ? COST_SPELLING : dialect == DIALECT_OWN ? COST_KEEPS_NUMBERS : COST_GUESS) + rank_cost;
 }
 
-/* Returns whether any type has the key. */
-static bool propose_types(struct advice *advice, const struct spot *spot, struct text key)
+/* Proposes the types that have the key, or with `may_be_misspelt` one that is near it. Returns whether there are any.
+ */
+static bool propose_types(struct advice *advice, const struct spot *spot, struct text key, bool may_be_misspelt)
 {
     bool found = false, is_document = is_keras_spec(&advice->here);
     for (const struct block_family *const *family = block_families; key.length && *family; family++)
         for (const struct block_type *type = (*family)->types; type->name; type++) {
-            const char *dot = strrchr(type->name, '.'), *bare = dot ? dot + 1 : type->name;
-            if (tolower((unsigned char)*bare) != key.bytes[0] || (is_document && (*family)->dialect != DIALECT_KERAS) ||
-                !text_equal(layer_key(advice, text_of(bare)), key))
+            const char *dot = strrchr(type->name, '.');
+            struct text bare = text_of(dot ? dot + 1 : type->name);
+            if ((is_document && (*family)->dialect != DIALECT_KERAS) ||
+                (!may_be_misspelt && tolower((unsigned char)bare.bytes[0]) != key.bytes[0]))
+                continue;
+            int distance = may_be_misspelt ? likeness(advice, key, bare) : text_equal(layer_key(advice, bare), key) - 1;
+            if (distance < 0)
                 continue;
             found = true;
-            propose_respelling(advice, type_cost(advice, spot_string(spot), type), spot,
-                               text_of(is_document ? bare : type->name));
+            propose_respelling(advice, type_cost(advice, spot_string(spot), type) + 4 * distance, spot,
+                               is_document ? bare : text_of(type->name));
         }
     return found;
 }
@@ -282,8 +287,15 @@ void propose_known_type(struct advice *advice)
     guard_spend(advice->arena->guard, BLOCK_SUGGESTION_WORK);
     struct text key = layer_key(advice, name), synonym = block_type_synonym(name);
     /* A word that some library knows is no slip of the hand: celu does not mean gelu. */
-    if (synonym.length || !propose_types(advice, &type, key))
-        propose_types(advice, &type, layer_key(advice, synonym.length ? synonym : block_type_nearest(name)));
+    if (propose_types(advice, &type, synonym.length ? layer_key(advice, synonym) : key, false))
+        return;
+    const char *dot = memrchr(name.bytes, '.', name.length), *bare = dot ? dot + 1 : name.bytes;
+    propose_types(advice, &type, (struct text){bare, name.length - (size_t)(bare - name.bytes)}, true);
+    /* The nearest name may be that of the right layer for another rank. */
+    size_t near_count = advice->candidates.count;
+    propose_types(advice, &type, layer_key(advice, block_type_nearest(name)), false);
+    for (size_t i = near_count; i < advice->candidates.count; i++)
+        advice->candidates.items[i]->cost += 20;
 }
 
 void propose_known_sibling(struct advice *advice)

@@ -154,16 +154,16 @@ static struct trail trace(struct tracer *tracer, const struct step *failed, stru
 }
 
 /* A suspect has the id of the operand that it stands for, or else may have been handed an operand's shape. */
-static const struct tensor *suspected_operand(const struct step *step, const struct tensor *suspect)
+static const struct tensor *suspected_operand(const struct step *step, const struct suspect *suspect)
 {
     const struct tensor *same_shape = NULL;
     for (size_t i = 0; i < step->operands.count; i++) {
         const struct tensor *x = step->operands.items[i];
-        if (!x || x->rank != suspect->rank)
+        if (!x || x->rank != suspect->tensor.rank)
             continue;
-        if (suspect->id == x->id)
+        if (suspect->tensor.id == x->id)
             return x;
-        if (!same_shape && x->rank > 0 && x->dims == suspect->dims)
+        if (!same_shape && x->rank > 0 && x->dims == suspect->shape_address)
             same_shape = x;
     }
     return same_shape;
@@ -174,7 +174,7 @@ static void trace_error(struct tracer *tracer, struct finding *error)
     struct trail *trails = ARENA_ARRAY(tracer->analysis->arena, struct trail, error->suspect_count);
     error->trails = trails;
     for (const struct suspect *suspect = error->suspects; suspect < error->suspects + error->suspect_count; suspect++) {
-        struct site start = {suspected_operand(error->step, &suspect->tensor), suspect->axis};
+        struct site start = {suspected_operand(error->step, suspect), suspect->axis};
         /* A layer has sizes of its own, in its options. */
         struct trail trail = start.tensor || !error->step->node ? trace(tracer, error->step, start) : (struct trail){0};
         for (int i = 0; trail.count && i < error->trail_count; i++)

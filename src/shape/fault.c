@@ -197,7 +197,8 @@ bool rule_suspect(struct rule *rule, const struct tensor *tensor, int axis)
     struct fault *fault = &rule->fault;
     axis += axis < 0 ? tensor->rank : 0;
     if (fault->suspect_count < MAX_SUSPECTS && axis >= 0 && (axis < tensor->rank || axis == EVERY_AXIS))
-        fault->suspects[fault->suspect_count++] = (struct suspect){*tensor, axis};
+        fault->suspects[fault->suspect_count++] =
+            (struct suspect){tensor_with_own_dims(rule->arena, tensor), axis, tensor->dims};
     return false;
 }
 

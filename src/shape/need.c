@@ -2,6 +2,7 @@
 
 bool rule_need(struct rule *rule, struct need need)
 {
+    need.tensor = tensor_with_own_dims(rule->arena, &need.tensor);
     need.next = rule->fault.needs;
     rule->fault.needs = arena_copy(rule->arena, &need, sizeof need);
     return false;

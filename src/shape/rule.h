@@ -47,6 +47,8 @@ enum { MAX_SUSPECTS = 4, EVERY_AXIS = INT32_MAX };
 struct suspect {
     struct tensor tensor;
     int axis; /* from 0, or EVERY_AXIS when the element count clashes */
+    const void
+        *shape_address; /* tells whose shape it shared: its own dims are a copy, since a rule's may be on the stack */
 };
 
 struct fault {

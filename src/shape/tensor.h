@@ -88,6 +88,14 @@ void tensor_set_shape(struct arena *arena, struct tensor *tensor, const dim *dim
 void tensor_set_unknown_shape(struct arena *arena, struct tensor *tensor, int64_t rank);
 /* x itself if its rank is known, else a copy with `rank` unknown sizes. Passes NULL. */
 const struct tensor *tensor_with_rank(struct arena *arena, const struct tensor *x, int64_t rank);
+/* A copy whose dims last as long as the arena. */
+static inline struct tensor tensor_with_own_dims(struct arena *arena, const struct tensor *x)
+{
+    struct tensor copy = *x;
+    if (x->rank > 0)
+        copy.dims = arena_copy(arena, x->dims, (size_t)x->rank * sizeof *x->dims);
+    return copy;
+}
 /* Gives each unknown size a generated symbol, in a copy of the dims, since they may be shared. */
 void tensor_generate_unknown_sizes(struct arena *arena, struct dim_scope *scope, struct tensor *tensor);
 

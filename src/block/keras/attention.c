@@ -130,7 +130,7 @@ static bool infer_grouped(struct block_call *call)
     if (!dim_require_multiple(call->scope, sizes.query_heads, sizes.key_heads))
         return rule_fail(call->rule, FAULT_ATTRIBUTE, "%D heads of keys do not divide %D of queries", sizes.key_heads,
                          sizes.query_heads) ||
-               block_blame(call, "num_key_value_heads");
+               need_divisor(call->rule, sizes.key_heads, sizes.query_heads) || block_blame(call, "num_key_value_heads");
     return require_same_size(call->rule, call->x, -1, block_input(call, VALUE), -1) && attend(call, &sizes);
 }
 

@@ -27,7 +27,8 @@ bool keras_read_window(struct block_call *call, const struct tensor *x, struct w
         dilated |= !dim_is(window->axes[i].dilation, 1);
     }
     return !(strided && dilated) ||
-           rule_fail(call->rule, FAULT_ATTRIBUTE, "strides and dilation_rate cannot both be over 1");
+           rule_fail(call->rule, FAULT_ATTRIBUTE, "strides and dilation_rate cannot both be over 1") ||
+           need_option(call->rule, "dilation", "1") || need_doubt(call->rule, 200);
 }
 
 static dim channels_of(const struct tensor *x, const struct window *window)
