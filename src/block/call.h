@@ -24,8 +24,9 @@ struct block_call {
     struct tree_walk *walk;
     struct step *step; /* it gets a `caused_by` when a child fails */
     struct dim_mark mark;
-    bool was_trainable; /* of a wrapper, while it runs a layer that has a flag of its own */
-    bool is_skipped;    /* only its options are checked, and a fault in them is a warning */
+    bool was_trainable;            /* of a wrapper, while it runs a layer that has a flag of its own */
+    bool is_skipped;               /* only its options are checked, and a fault in them is a warning */
+    struct block_call *wrapped[2]; /* if memory is asked for: the calls of the layers that a wrapper has run */
 };
 
 /* NULL if it is not given. */

@@ -1,3 +1,4 @@
+#include "block/layer_memory.h"
 #include "block/visit.h"
 #include "shape/arrange.h"
 
@@ -113,6 +114,14 @@ static bool infer_residual(struct block_call *call)
     return merge_tensors(call, (struct tensor_list){arena_copy(call->arena, parts, sizeof parts), 2});
 }
 
+static void record_merge(struct block_call *call)
+{
+    if (merge_of(call) == MERGE_CONCAT)
+        block_record(call, KEEPS_NOTHING);
+    else
+        block_record_pairwise(call, merge_of(call) == MERGE_ADD ? LIKE_ADD : LIKE_MUL);
+}
+
 static const struct block_type types[] = {
     {"sequential", infer_sequence, "Feeds each child the outputs of the one before, and returns the last child's",
      .form = FORM_CHILDREN,
@@ -120,9 +129,10 @@ static const struct block_type types[] = {
     {"parallel", infer_parallel, "Feeds every child all the inputs, then lists, adds, multiplies or joins the results",
      .form = FORM_CHILDREN,
      ATTRS(CHILDREN_OPTION, {"merge", ATTR_STRING, DEFAULT_WORD("list"), .choices = "list|add|multiply|concat"},
-           CHANNEL_AXIS_OPTION, LAYOUT_OPTION)},
+           CHANNEL_AXIS_OPTION, LAYOUT_OPTION),
+     .record = record_merge},
     {"residual", infer_residual, "Runs the children in turn and adds the input, or what `shortcut` makes of it",
-     .form = FORM_RESIDUAL, ATTRS(CHILDREN_OPTION, {"shortcut", ATTR_BLOCK}, LAYOUT_OPTION)},
+     .form = FORM_RESIDUAL, ATTRS(CHILDREN_OPTION, {"shortcut", ATTR_BLOCK}, LAYOUT_OPTION), .record = record_merge},
     {"repeat", infer_sequence, "Chains `times` copies of `block`, each with parameters of its own", .form = FORM_REPEAT,
      ATTRS(COUNT_OPTION("times"), {"block", ATTR_BLOCK, .required = true}, LAYOUT_OPTION)},
     {"shared", infer_shared_block, "Runs the earlier sibling named `of` once more, with the parameters it already has",

@@ -1,5 +1,5 @@
 /* Dense layers and embeddings. */
-#include "block/memory.h"
+#include "block/layer_memory.h"
 #include "shape/product.h"
 
 void block_dense(struct block_call *call, const struct tensor *x, dim features, dim units, bool bias,
@@ -21,11 +21,6 @@ static bool infer_linear(struct block_call *call)
     block_dense(call, call->x, features, block_count(call, "units"), attr_bool(&call->options, "bias"),
                 block_new_outputs(call, 1));
     return true;
-}
-
-static void record_linear(struct block_call *call)
-{
-    tape_return(block_tape(call), block_record_dense(call, call->x, attr_bool(&call->options, "bias")), call->made);
 }
 
 static bool infer_linear_collection(struct block_call *call)
@@ -115,22 +110,24 @@ static const struct block_type types[] = {
      .record = record_linear},
     {"linear_collection", infer_linear_collection,
      "A separate dense layer at each position of the inner axes: `[N, *S, F]` becomes `[N, *S, units]`",
-     "`weight [*S, F, units]`, `bias [*S, units]`", FLOAT_INPUT(2, MAX_RANK), DENSE_OPTIONS, .multiplies = true},
+     "`weight [*S, F, units]`, `bias [*S, units]`", FLOAT_INPUT(2, MAX_RANK), DENSE_OPTIONS, .multiplies = true,
+     .memory = LIKE_MATMUL | SCRATCH | BACKWARD_SCRATCH},
     {"multiplication", infer_multiplication, "Scales the input by `units` weights: `[N, *S]` becomes `[units, N, *S]`",
-     "`weight [units, 1, *S]`", FLOAT_INPUT(1, MAX_RANK), ATTRS(COUNT_OPTION("units"))},
+     "`weight [units, 1, *S]`", FLOAT_INPUT(1, MAX_RANK), ATTRS(COUNT_OPTION("units")), .memory = LIKE_MUL},
     {"embedding", infer_embedding, "Looks each id up in a table, which appends an axis of `embedding_size`",
      "`embedding [num_embeddings, embedding_size]`", IDS_INPUT,
      ATTRS(ALIASED_COUNT("num_embeddings", "input_dim|vocab_size"),
-           ALIASED_COUNT("embedding_size", "embedding_dim|output_dim"), {"padding_idx", ATTR_INT, .ignored = true})},
+           ALIASED_COUNT("embedding_size", "embedding_dim|output_dim"), {"padding_idx", ATTR_INT, .ignored = true}),
+     .memory = KEEPS_INDICES},
     {"id_embedding", infer_embedding, "`embedding` under the names of DJL's `IdEmbedding`",
      "`embedding [dictionary_size, embedding_size]`", IDS_INPUT,
-     ATTRS(COUNT_OPTION("dictionary_size"), COUNT_OPTION("embedding_size"))},
+     ATTRS(COUNT_OPTION("dictionary_size"), COUNT_OPTION("embedding_size")), .memory = KEEPS_INDICES},
     {"constant_embedding", infer_constant_embedding, "Gives every id the same array, which appends the axes of `shape`",
-     NULL, IDS_INPUT, ATTRS({"shape", ATTR_INTS, AT_LEAST(1), .required = true})},
+     NULL, IDS_INPUT, ATTRS({"shape", ATTR_INTS, AT_LEAST(1), .required = true}), .memory = NO_GRADIENT},
     {"position_embedding", infer_position_embedding,
      "Adds a learnt vector to each step of `[N, T, E]`, where `T` is at most `max_sequence_length`",
      "`embedding [max_sequence_length, E]`", FLOAT_INPUT(3, 3),
-     ATTRS({"max_sequence_length", ATTR_INT, AT_LEAST(1), DEFAULT(512)})},
+     ATTRS({"max_sequence_length", ATTR_INT, AT_LEAST(1), DEFAULT(512)}), .memory = LIKE_ADD},
     {0},
 };
 

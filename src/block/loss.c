@@ -1,5 +1,6 @@
 #include "block/loss.h"
 
+#include "block/layer_memory.h"
 #include "shape/loss.h"
 
 static bool reduces(const struct block_call *call)
@@ -55,18 +56,21 @@ static const struct input_def floats[] = {{"input", TYPES_FLOAT}, {"target", TYP
 static const struct input_def classes[] = {{"input", TYPES_FLOAT, RANKS(1, MAX_RANK)}, {"target", TYPES_NUMBER}, {0}};
 
 static const struct block_type types[] = {
-    {"l1_loss", infer_broadcast_loss, "The absolute differences; the inputs broadcast", NULL, pair, options},
-    {"mse_loss", infer_broadcast_loss, "The squared differences; the inputs broadcast", NULL, pair, options},
+    {"l1_loss", infer_broadcast_loss, "The absolute differences; the inputs broadcast", NULL, pair, options,
+     .memory = AUTOCAST_FLOAT32, .inner = {1, 2, 1}},
+    {"mse_loss", infer_broadcast_loss, "The squared differences; the inputs broadcast", NULL, pair, options,
+     .memory = LIKE_LOSS, .inner = {0, 1, 0}},
     {"huber_loss", infer_broadcast_loss, "Small differences squared, and others as they are; the inputs broadcast",
-     NULL, pair, options},
-    {"kl_div_loss", infer_broadcast_loss, "The Kullback-Leibler divergence; the inputs broadcast", NULL, pair, options},
+     NULL, pair, options, .memory = LIKE_LOSS, .inner = {0, 1, 0}},
+    {"kl_div_loss", infer_broadcast_loss, "The Kullback-Leibler divergence; the inputs broadcast", NULL, pair, options,
+     .memory = LIKE_LOSS, .inner = {0, 3, 2}},
     {"binary_cross_entropy", infer_binary_loss, "The loss of each probability against a target of the same shape", NULL,
-     floats, options},
+     floats, options, .memory = LIKE_LOSS, .inner = {0, 1, 0}},
     {"cross_entropy", infer_class_loss,
      "Scores `[N, C, *S]` against class indices `[N, *S]`, or against probabilities of their own shape", NULL, classes,
-     options, .variant = true},
+     options, .variant = true, .record = record_cross_entropy},
     {"nll_loss", infer_class_loss, "Log-probabilities `[N, C, *S]` against class indices `[N, *S]`", NULL, classes,
-     options},
+     options, .memory = LIKE_LOSS},
     {0},
 };
 

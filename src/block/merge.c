@@ -1,5 +1,5 @@
 /* Layers that make one tensor of several. */
-#include "block/call.h"
+#include "block/layer_memory.h"
 #include "shape/arrange.h"
 
 static void note_unknown_ranks(struct block_call *call)
@@ -24,19 +24,19 @@ static bool infer_concatenate(struct block_call *call)
 }
 
 #define PART(name, types, flags) ROW(name, types, PORT_SAME | PORT_ANY_RANK | (flags))
-#define MERGE(name, what, flags)                                                                                       \
+#define MERGE(name, what, flags, use)                                                                                  \
     ROW(name, infer_elementwise_merge, what ", element by element; the inputs broadcast", NULL,                        \
-        INPUTS(PART("x", 0, 0), PART("other", 0, flags)))
+        INPUTS(PART("x", 0, 0), PART("other", 0, flags)), .memory = (use), .record = record_pairwise)
 
 static const struct block_type types[] = {
-    MERGE("add", "The sum", PORT_VARIADIC),
-    MERGE("subtract", "The first less the second", 0),
-    MERGE("multiply", "The product", PORT_VARIADIC),
-    MERGE("average", "The mean", PORT_VARIADIC),
-    MERGE("maximum", "The largest", PORT_VARIADIC),
-    MERGE("minimum", "The smallest", PORT_VARIADIC),
+    MERGE("add", "The sum", PORT_VARIADIC, LIKE_ADD),
+    MERGE("subtract", "The first less the second", 0, LIKE_NEG),
+    MERGE("multiply", "The product", PORT_VARIADIC, LIKE_MUL),
+    MERGE("average", "The mean", PORT_VARIADIC, LIKE_NEG),
+    MERGE("maximum", "The largest", PORT_VARIADIC, LIKE_MAXIMUM),
+    MERGE("minimum", "The smallest", PORT_VARIADIC, LIKE_MAXIMUM),
     {"concatenate", infer_concatenate, "Joins its inputs along `axis`; their other sizes must agree", NULL,
-     INPUTS(PART("x", 0, PORT_VARIADIC)), ATTRS(CHANNEL_AXIS_OPTION, LAYOUT_OPTION)},
+     INPUTS(PART("x", 0, PORT_VARIADIC)), ATTRS(CHANNEL_AXIS_OPTION, LAYOUT_OPTION), .memory = KEEPS_NOTHING},
     {0},
 };
 

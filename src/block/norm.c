@@ -1,4 +1,4 @@
-#include "block/call.h"
+#include "block/layer_memory.h"
 #include "shape/reduce.h"
 
 void block_norm_parameters(struct block_call *call, const dim *dims, int rank, unsigned flags)
@@ -97,6 +97,17 @@ static bool infer_group_norm(struct block_call *call)
                                         block_blame(call, "groups"));
 }
 
+static void record_layer_norm(struct block_call *call)
+{
+    struct dim_list declared;
+    struct tensor groups = {0};
+    uint64_t mask;
+    if (!block_read_sizes(call, "normalized_shape", &declared) || !read_normalized_axes(call, declared, &mask))
+        return;
+    shape_reduce(call->rule, call->x, mask, false, &groups);
+    block_record_norm(call, block_memory_row(call)->memory, tensor_element_count(call->scope, &groups));
+}
+
 #define SCALE_OPTION ROW("scale", ATTR_BOOL, DEFAULT_BOOL(true))
 #define AFFINE_OPTIONS ROW("center", ATTR_BOOL, DEFAULT_BOOL(true)), SCALE_OPTION
 #define AXES_OPTIONS                                                                                                   \
@@ -107,22 +118,25 @@ static bool infer_group_norm(struct block_call *call)
 
 static const struct block_type types[] = {
     {"batch_norm", infer_batch_norm, "Normalises each position of `axis` by its running statistics", BATCH_PARAMETERS,
-     FLOAT_INPUT(2, MAX_RANK), ATTRS(BATCH_OPTIONS), NORM_BETA | NORM_STATISTICS, .axis_is_channels = true},
+     FLOAT_INPUT(2, MAX_RANK), ATTRS(BATCH_OPTIONS), NORM_BETA | NORM_STATISTICS, .axis_is_channels = true,
+     .record = record_batch_norm},
     {"ghost_batch_norm", infer_batch_norm, "`batch_norm` that trains on slices of the batch", BATCH_PARAMETERS,
      FLOAT_INPUT(2, MAX_RANK), ATTRS(BATCH_OPTIONS, {"virtual_batch_size", ATTR_INT, AT_LEAST(1), DEFAULT(128)}),
-     NORM_BETA | NORM_STATISTICS, .axis_is_channels = true},
+     NORM_BETA | NORM_STATISTICS, .axis_is_channels = true, .record = record_batch_norm},
     {"layer_norm", infer_layer_norm, "Normalises over `axis`, or over the last axes if `normalized_shape` sizes them",
      "`gamma` and `beta`, with the sizes of those axes", FLOAT_INPUT(1, MAX_RANK), ATTRS(AXES_OPTIONS, AFFINE_OPTIONS),
-     NORM_BETA},
+     NORM_BETA, .memory = AUTOCAST_FLOAT32, .record = record_layer_norm},
     {"rms_norm", infer_layer_norm, "`layer_norm` that scales but does not centre",
-     "`gamma`, with the sizes of the normalised axes", FLOAT_INPUT(1, MAX_RANK), ATTRS(AXES_OPTIONS, SCALE_OPTION)},
+     "`gamma`, with the sizes of the normalised axes", FLOAT_INPUT(1, MAX_RANK), ATTRS(AXES_OPTIONS, SCALE_OPTION),
+     .record = record_layer_norm},
     {"group_norm", infer_group_norm, "Normalises `groups` equal groups of channels", "`gamma [C]`, `beta [C]`",
      FLOAT_INPUT(2, MAX_RANK),
      ATTRS({"groups", ATTR_INT, AT_LEAST(1), DEFAULT(1), .aliases = "num_groups"}, AFFINE_OPTIONS, CHANNELS_OPTION,
            LAYOUT_OPTION),
-     NORM_BETA},
+     NORM_BETA, .record = record_group_norm},
     {"instance_norm", infer_channel_norm, "Normalises each channel of each sample", "`gamma [C]`, `beta [C]`",
-     FLOAT_INPUT(3, MAX_RANK), ATTRS(AFFINE_OPTIONS, CHANNELS_OPTION, LAYOUT_OPTION), NORM_BETA},
+     FLOAT_INPUT(3, MAX_RANK), ATTRS(AFFINE_OPTIONS, CHANNELS_OPTION, LAYOUT_OPTION), NORM_BETA,
+     .record = record_instance_norm},
     {0},
 };
 

@@ -1,5 +1,5 @@
 /* Blocks that pick, move or resize, and have no parameters. */
-#include "block/call.h"
+#include "block/layer_memory.h"
 #include "dim/symbols.h"
 #include "shape/arrange.h"
 #include "shape/pad.h"
@@ -206,28 +206,34 @@ static const struct block_type types[] = {
     {"flatten", infer_flatten, "Merges the axes from `start_axis` on; with `size`, returns rows of that length instead",
      NULL, ANY_INPUT,
      ATTRS({"start_axis", ATTR_INT, DEFAULT(1), .aliases = "start_dim"},
-           {"end_axis", ATTR_INT, .otherwise = "the last", .aliases = "end_dim"}, {"size", ATTR_INT, AT_LEAST(1)})},
+           {"end_axis", ATTR_INT, .otherwise = "the last", .aliases = "end_dim"}, {"size", ATTR_INT, AT_LEAST(1)}),
+     .memory = VIEW_RESHAPED},
     {"reshape", infer_reshape, "Takes `shape`, batch axis and all: 0 copies that size and one -1 takes what is left",
-     NULL, ANY_INPUT, ATTRS({"shape", ATTR_SHAPE, AT_LEAST(-1), .required = true}), .moves_axes = true},
+     NULL, ANY_INPUT, ATTRS({"shape", ATTR_SHAPE, AT_LEAST(-1), .required = true}), .moves_axes = true,
+     .memory = VIEW_RESHAPED},
     {"permute", infer_permute, "Puts the axes, the batch axis among them, in the order of `axes`", NULL, ANY_INPUT,
-     ATTRS({"axes", ATTR_INTS, .required = true, .aliases = "dims|perm"}), .moves_axes = true},
+     ATTRS({"axes", ATTR_INTS, .required = true, .aliases = "dims|perm"}), .moves_axes = true,
+     .record = record_permute},
     {"pad", infer_pad, "Widens the spatial axes; an entry of `padding` is one amount or `[before, after]`", NULL,
      SPATIAL_INPUT(0),
      ATTRS({"padding", ATTR_MARGINS, AT_LEAST(0), .required = true, .per_axis = true},
            {"mode", ATTR_STRING, DEFAULT_WORD("constant"), .choices = "constant|reflect|replicate|circular"},
-           LAYOUT_OPTION)},
+           LAYOUT_OPTION),
+     .record = record_pad},
     {"crop", infer_crop, "Trims the spatial axes; an entry of `cropping` is one amount or `[before, after]`", NULL,
      SPATIAL_INPUT(0),
-     ATTRS({"cropping", ATTR_MARGINS, AT_LEAST(0), .required = true, .per_axis = true}, LAYOUT_OPTION)},
+     ATTRS({"cropping", ATTR_MARGINS, AT_LEAST(0), .required = true, .per_axis = true}, LAYOUT_OPTION),
+     .memory = VIEW_SLICED},
     {"upsample", infer_upsample, "Multiplies the spatial sizes by a whole `scale_factor`, or sets them to `size`", NULL,
      SPATIAL_INPUT(TYPES_FLOAT),
      ATTRS({"scale_factor", ATTR_INTS, AT_LEAST(1), .per_axis = true},
            {"size", ATTR_INTS, AT_LEAST(1), .per_axis = true}, {"mode", ATTR_STRING, DEFAULT_WORD("nearest")},
-           {"align_corners", ATTR_BOOL, .ignored = true}, LAYOUT_OPTION)},
+           {"align_corners", ATTR_BOOL, .ignored = true}, LAYOUT_OPTION),
+     .memory = LIKE_INTERPOLATE},
     {"pixel_shuffle", infer_pixel_shuffle, "Spreads each `factor * factor` channels over a square of pixels", NULL,
-     SHUFFLES},
+     SHUFFLES, .memory = KEEPS_NOTHING},
     {"pixel_unshuffle", infer_pixel_shuffle, "Folds each square of `factor * factor` pixels into channels", NULL,
-     SHUFFLES, .variant = true},
+     SHUFFLES, .variant = true, .memory = KEEPS_NOTHING},
     {0},
 };
 

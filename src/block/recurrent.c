@@ -1,4 +1,4 @@
-#include "block/call.h"
+#include "block/memory.h"
 #include "shape/flops.h"
 
 /* `width` is that of the hidden state, which a projection makes narrower than the cell's. */
@@ -84,6 +84,17 @@ static bool infer_recurrent(struct block_call *call)
     return true;
 }
 
+static void record_recurrent(struct block_call *call)
+{
+    const struct tensor *x = call->x;
+    struct recurrent_stack stack = {
+        {x->dims[0], x->rank == 3 ? x->dims[1] : dim_of(1), .state = block_count(call, "state_size"),
+         .directions = attr_bool(&call->options, "bidirectional") ? 2 : 1, .gates = call->type->variant},
+        attr_int(&call->options, "num_layers"),
+        block_drops(call, "dropout|drop_rate", false)};
+    tape_recurrent_stack(block_tape(call), &stack, block_take_operands(call, call->inputs), call->outputs);
+}
+
 #define OPTIONS                                                                                                        \
     ALIASED_COUNT("state_size", "hidden_size|units"), ROW("num_layers", ATTR_INT, AT_LEAST(1), DEFAULT(1)),            \
         ROW("bidirectional", ATTR_BOOL, DEFAULT_BOOL(false)), BATCH_FIRST_OPTION,                                      \
@@ -101,7 +112,7 @@ static const struct attr_def lstm[] = {
         "for layer `k`: `l_k_i2h_weight [" rows ", F]`, `l_k_h2h_weight [" rows ", H]`, `l_k_i2h_bias` and "           \
         "`l_k_h2h_bias [" rows "]`; `r_k_...` in reverse",                                                             \
         INPUTS({"x", TYPES_FLOAT, PORT_SAME, RANKS(3, 3)}, __VA_ARGS__), options, gates, .multiplies = true,           \
-        .depth_option = "num_layers", .nodes_per_layer = 4)
+        .depth_option = "num_layers", .nodes_per_layer = 4, .record = record_recurrent)
 
 static const struct block_type types[] = {
     RECURRENT("rnn", plain, RNN_GATES, "Plain recurrent layers", "H", STATE("h")),

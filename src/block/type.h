@@ -3,6 +3,7 @@
 #define SHAPED_BLOCK_TYPE_H
 
 #include "graph/op.h"
+#include "memory/composite.h"
 
 struct block_call;
 
@@ -61,6 +62,7 @@ struct block_type {
     int nodes_per_layer;
     /* For `include=memory`: the layer as one call, or else a function that records its calls. See memory/use.h. */
     memory_use memory;
+    struct inner_counts inner; /* that one call's further tensors, each like its largest input */
     void (*record)(struct block_call *call);
     /* Of a dialect's row: see block/dialect.h. */
     const char *base; /* the name of the type that it runs */

@@ -1,6 +1,6 @@
 /* Convolutions and pools. */
 #include "shape/window.h"
-#include "block/call.h"
+#include "block/layer_memory.h"
 #include "shape/reduce.h"
 
 static bool read_options(struct image_layout layout, bool pool, struct window *window)
@@ -127,20 +127,25 @@ static const struct attr_def adaptive_pool[] = {
 
 static const struct block_type types[] = {
     ROWS("conv", "", infer_convolution, "Slides `filters` kernels over `[N, C, ...]`; `groups` divides both counts",
-         "`weight [filters, C // groups, *kernel]`, `bias [filters]`", .attrs = convolution),
+         "`weight [filters, C // groups, *kernel]`, `bias [filters]`", .attrs = convolution,
+         .record = record_convolution),
     ROWS("conv", "_transpose", infer_convolution, "Undoes the shape of a convolution, so a stride enlarges the input",
-         "`weight [C, filters // groups, *kernel]`, `bias [filters]`", .attrs = transposed, .variant = true),
-    ROWS("max_pool", "", infer_pool, "The largest element of each window", .attrs = max_pool),
-    ROWS("avg_pool", "", infer_pool, "The mean of each window", .attrs = pool),
-    ROWS("lp_pool", "", infer_pool, "The p-norm of each window", .attrs = pool),
+         "`weight [C, filters // groups, *kernel]`, `bias [filters]`", .attrs = transposed, .variant = true,
+         .record = record_convolution),
+    ROWS("max_pool", "", infer_pool, "The largest element of each window", .attrs = max_pool,
+         .record = record_max_pool),
+    ROWS("avg_pool", "", infer_pool, "The mean of each window", .attrs = pool, .memory = LIKE_AVG_POOL),
+    ROWS("lp_pool", "", infer_pool, "The p-norm of each window", .attrs = pool, .record = record_lp_pool),
     ROWS("global_max_pool", "", infer_global_pool, "The largest element of each channel: `[N, C]`",
-         .attrs = global_pool),
-    ROWS("global_avg_pool", "", infer_global_pool, "The mean of each channel: `[N, C]`", .attrs = global_pool),
-    ROWS("global_lp_pool", "", infer_global_pool, "The p-norm of each channel: `[N, C]`", .attrs = global_pool),
+         .attrs = global_pool, .record = record_max_pool),
+    ROWS("global_avg_pool", "", infer_global_pool, "The mean of each channel: `[N, C]`", .attrs = global_pool,
+         .memory = LIKE_MEAN),
+    ROWS("global_lp_pool", "", infer_global_pool, "The p-norm of each channel: `[N, C]`", .attrs = global_pool,
+         .record = record_lp_pool),
     ROWS("adaptive_max_pool", "", infer_adaptive_pool, "Max-pools to `output_size`, in which `null` keeps a size",
-         .attrs = adaptive_pool),
+         .attrs = adaptive_pool, .record = record_max_pool),
     ROWS("adaptive_avg_pool", "", infer_adaptive_pool, "Averages to `output_size`, in which `null` keeps a size",
-         .attrs = adaptive_pool),
+         .attrs = adaptive_pool, .record = record_adaptive_average),
     {0},
 };
 

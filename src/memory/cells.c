@@ -13,6 +13,12 @@ struct cell *cell_of(struct tape *tape, const struct tensor *tensor)
     return tensor->id < tape->by_value.count ? tape->by_value.items[tensor->id] : NULL;
 }
 
+bool tape_has_made(struct tape *tape, const struct tensor *x)
+{
+    const struct cell *cell = cell_of(tape, x);
+    return cell && cell->storage;
+}
+
 static void set_value_cell(struct tape *tape, uint32_t id, struct cell *cell)
 {
     while (tape->by_value.count <= id)

@@ -65,6 +65,8 @@ const struct tensor *tape_autocast(struct tape *tape, memory_use use, const stru
 bool tape_is_training(const struct tape *tape);
 /* Whether a call that reads x now is trained. */
 bool tape_needs_gradient(struct tape *tape, const struct tensor *x);
+/* Whether x is there: it is held from the start, or a call has made it. */
+bool tape_has_made(struct tape *tape, const struct tensor *x);
 /* The dtype that x really has, which under autocast is not the declared one. */
 enum dtype tape_dtype(struct tape *tape, const struct tensor *x);
 struct rule *tape_rule(struct tape *tape);

@@ -3,6 +3,7 @@
 #define SHAPED_BLOCK_KERAS_KERAS_H
 
 #include "block/dialect.h"
+#include "block/keras/memory.h"
 
 #define UNUSED(name, type) ROW(name, type, .ignored = true)
 #define FLAG(name, truth) ROW(name, ATTR_BOOL, DEFAULT_BOOL(truth))

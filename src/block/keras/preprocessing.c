@@ -136,10 +136,13 @@ static bool infer_text_vectorization(struct block_call *call)
     UNUSED("interpolation", ATTR_STRING), UNUSED("fill_mode", ATTR_STRING), UNUSED("fill_value", ATTR_REAL)
 #define AMOUNT(name) UNUSED(name, ATTR_REALS)
 #define SHIFT_OPTIONS AMOUNT("height_factor"), AMOUNT("width_factor"), FILL_OPTIONS
-#define ALTERS(name, ...)                                                                                              \
-    ROW("keras." name, block_return_same_shape, "Alters images; the shape is kept", IMAGE_INPUT,                       \
-        LAYER(UNUSED("data_format", ATTR_STRING), UNUSED("seed", ATTR_INT), __VA_ARGS__))
-#define RECOLOURS(name) ALTERS(name, AMOUNT("factor"), AMOUNT("value_range"))
+#define ALTERATION(name, ...)                                                                                          \
+    "keras." name, block_return_same_shape, "Alters images; the shape is kept", IMAGE_INPUT,                           \
+        LAYER(UNUSED("data_format", ATTR_STRING), UNUSED("seed", ATTR_INT), __VA_ARGS__)
+#define ALTERS(name, ...) ROW(ALTERATION(name, __VA_ARGS__))
+/* It alters them only in training, by calls that are not followed. */
+#define AUGMENTS(name, ...) ROW(ALTERATION(name, __VA_ARGS__), .record = record_in_training)
+#define RECOLOURS(name) AUGMENTS(name, AMOUNT("factor"), AMOUNT("value_range"))
 #define MODE_OPTION(fallback, modes) ROW("output_mode", ATTR_STRING, DEFAULT_WORD(fallback), .choices = (modes))
 #define ENCODES(types, fallback, modes, ...)                                                                           \
     INPUTS({"inputs", types, RANKS(0, MAX_RANK)}),                                                                     \
@@ -156,47 +159,49 @@ static bool infer_text_vectorization(struct block_call *call)
 
 static const struct block_type types[] = {
     {"keras.Rescaling", block_return_same_shape, "Scales and shifts; the shape is kept",
-     INPUTS({"inputs", TYPES_FLOAT, PORT_ANY_RANK}), LAYER(AMOUNT("scale"), AMOUNT("offset"))},
+     INPUTS({"inputs", TYPES_FLOAT, PORT_ANY_RANK}), LAYER(AMOUNT("scale"), AMOUNT("offset")),
+     .memory = LIKE_NEG | SCRATCH},
     {"keras.Resizing", infer_resizing, "Resizes images to `height` and `width`", IMAGE_INPUT,
      LAYER(SIZE_OPTIONS, FILL_OPTIONS, UNUSED("crop_to_aspect_ratio", ATTR_BOOL),
-           UNUSED("pad_to_aspect_ratio", ATTR_BOOL), UNUSED("antialias", ATTR_BOOL))},
+           UNUSED("pad_to_aspect_ratio", ATTR_BOOL), UNUSED("antialias", ATTR_BOOL)),
+     .memory = LIKE_INTERPOLATE},
     {"keras.CenterCrop", infer_resizing, "Crops images to `height` and `width`, and enlarges smaller ones", IMAGE_INPUT,
-     LAYER(SIZE_OPTIONS)},
+     LAYER(SIZE_OPTIONS), .memory = LIKE_INTERPOLATE},
     {"keras.RandomCrop", infer_resizing, "Crops images to `height` and `width`, as it does in training", IMAGE_INPUT,
-     LAYER(SIZE_OPTIONS, UNUSED("seed", ATTR_INT))},
-    ALTERS("AugMix", AMOUNT("factor"), AMOUNT("value_range"), UNUSED("num_chains", ATTR_INT),
-           UNUSED("chain_depth", ATTR_INT), UNUSED("all_ops", ATTR_BOOL), UNUSED("interpolation", ATTR_STRING)),
+     LAYER(SIZE_OPTIONS, UNUSED("seed", ATTR_INT)), .memory = LIKE_INTERPOLATE},
+    AUGMENTS("AugMix", AMOUNT("factor"), AMOUNT("value_range"), UNUSED("num_chains", ATTR_INT),
+             UNUSED("chain_depth", ATTR_INT), UNUSED("all_ops", ATTR_BOOL), UNUSED("interpolation", ATTR_STRING)),
     ALTERS("AutoContrast", AMOUNT("value_range")),
     ALTERS("ContrastLimitedAdaptiveHistogramEqualization", AMOUNT("value_range"), AMOUNT("clip_limit"),
            UNUSED("tile_grid_size", ATTR_INTS)),
-    ALTERS("CutMix", AMOUNT("factor")),
+    AUGMENTS("CutMix", AMOUNT("factor")),
     ALTERS("Equalization", AMOUNT("value_range"), UNUSED("bins", ATTR_INT)),
-    ALTERS("MixUp", UNUSED("bounding_box_format", ATTR_STRING)),
-    ALTERS("RandAugment", AMOUNT("factor"), AMOUNT("value_range"), UNUSED("num_ops", ATTR_INT),
-           UNUSED("interpolation", ATTR_STRING)),
+    AUGMENTS("MixUp", UNUSED("bounding_box_format", ATTR_STRING)),
+    AUGMENTS("RandAugment", AMOUNT("factor"), AMOUNT("value_range"), UNUSED("num_ops", ATTR_INT),
+             UNUSED("interpolation", ATTR_STRING)),
     RECOLOURS("RandomBrightness"),
     RECOLOURS("RandomColorDegeneration"),
-    ALTERS("RandomColorJitter", AMOUNT("value_range"), AMOUNT("brightness_factor"), AMOUNT("contrast_factor"),
-           AMOUNT("saturation_factor"), AMOUNT("hue_factor")),
+    AUGMENTS("RandomColorJitter", AMOUNT("value_range"), AMOUNT("brightness_factor"), AMOUNT("contrast_factor"),
+             AMOUNT("saturation_factor"), AMOUNT("hue_factor")),
     RECOLOURS("RandomContrast"),
-    ALTERS("RandomElasticTransform", AMOUNT("factor"), AMOUNT("scale"), AMOUNT("value_range"), FILL_OPTIONS),
-    ALTERS("RandomErasing", AMOUNT("factor"), AMOUNT("scale"), AMOUNT("value_range"), AMOUNT("fill_value")),
-    ALTERS("RandomFlip", UNUSED("mode", ATTR_STRING)),
-    ALTERS("RandomGaussianBlur", AMOUNT("factor"), AMOUNT("sigma"), AMOUNT("value_range"),
-           UNUSED("kernel_size", ATTR_INTS)),
-    ALTERS("RandomGrayscale", AMOUNT("factor")),
-    ALTERS("RandomHeight", AMOUNT("factor"), UNUSED("interpolation", ATTR_STRING)),
+    AUGMENTS("RandomElasticTransform", AMOUNT("factor"), AMOUNT("scale"), AMOUNT("value_range"), FILL_OPTIONS),
+    AUGMENTS("RandomErasing", AMOUNT("factor"), AMOUNT("scale"), AMOUNT("value_range"), AMOUNT("fill_value")),
+    {ALTERATION("RandomFlip", UNUSED("mode", ATTR_STRING)), .memory = SCRATCH, .record = record_in_training},
+    AUGMENTS("RandomGaussianBlur", AMOUNT("factor"), AMOUNT("sigma"), AMOUNT("value_range"),
+             UNUSED("kernel_size", ATTR_INTS)),
+    AUGMENTS("RandomGrayscale", AMOUNT("factor")),
+    AUGMENTS("RandomHeight", AMOUNT("factor"), UNUSED("interpolation", ATTR_STRING)),
     RECOLOURS("RandomHue"),
     RECOLOURS("RandomInvert"),
-    ALTERS("RandomPerspective", AMOUNT("factor"), AMOUNT("scale"), FILL_OPTIONS),
+    AUGMENTS("RandomPerspective", AMOUNT("factor"), AMOUNT("scale"), FILL_OPTIONS),
     RECOLOURS("RandomPosterization"),
-    ALTERS("RandomRotation", AMOUNT("factor"), FILL_OPTIONS),
+    AUGMENTS("RandomRotation", AMOUNT("factor"), FILL_OPTIONS),
     RECOLOURS("RandomSaturation"),
     RECOLOURS("RandomSharpness"),
-    ALTERS("RandomShear", AMOUNT("x_factor"), AMOUNT("y_factor"), FILL_OPTIONS),
-    ALTERS("RandomTranslation", SHIFT_OPTIONS),
-    ALTERS("RandomWidth", AMOUNT("factor"), UNUSED("interpolation", ATTR_STRING)),
-    ALTERS("RandomZoom", SHIFT_OPTIONS),
+    AUGMENTS("RandomShear", AMOUNT("x_factor"), AMOUNT("y_factor"), FILL_OPTIONS),
+    AUGMENTS("RandomTranslation", SHIFT_OPTIONS),
+    AUGMENTS("RandomWidth", AMOUNT("factor"), UNUSED("interpolation", ATTR_STRING)),
+    AUGMENTS("RandomZoom", SHIFT_OPTIONS),
     ALTERS("Solarization", AMOUNT("addition_factor"), AMOUNT("threshold_factor"), AMOUNT("value_range")),
     {"keras.MelSpectrogram", infer_mel_spectrogram, "`[N, samples]` becomes `[N, num_mel_bins, frames]`",
      FLOAT_INPUT(1, 2),

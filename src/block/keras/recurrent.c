@@ -146,15 +146,17 @@ static bool infer_conv_lstm(struct block_call *call)
     ROW("keras." name, infer_recurrent,                                                                                \
         what ": `[N, T, F]` becomes `[N, units]`, or with `return_sequences` "                                         \
              "`[N, T, units]`",                                                                                        \
-        WEIGHTS(width), WITH_STATES(3), .variant = (gates),                                                            \
+        WEIGHTS(width), WITH_STATES(3), .variant = (gates), .record = keras_record_recurrent,                          \
         LAYER(COUNT_OPTION("units"), SEQUENCE_OPTIONS, FLAG("time_major", false), __VA_ARGS__)),                       \
         ROW("keras." name "Cell", infer_cell, "One step of `" name "`, which returns its output and its states",       \
-            WEIGHTS(width), WITH_STATES(2), .variant = (gates), LAYER(COUNT_OPTION("units"), __VA_ARGS__))
+            WEIGHTS(width), WITH_STATES(2), .variant = (gates), .record = keras_record_recurrent,                      \
+            LAYER(COUNT_OPTION("units"), __VA_ARGS__))
 #define CONV_LSTM(n)                                                                                                   \
     ROW("keras.ConvLSTM" #n "D", infer_conv_lstm, "An LSTM over `[N, T, *sizes, C]` whose products are convolutions",  \
         "`kernel [*kernel_size, C, 4 * filters]`, `recurrent_kernel`, `bias`", WITH_STATES((n) + 3),                   \
         LAYER(COUNT_OPTION("filters"), WINDOW_OPTIONS("valid|same"), SEQUENCE_OPTIONS, GATE_OPTIONS,                   \
-              UNUSED("unit_forget_bias", ATTR_BOOL)))
+              UNUSED("unit_forget_bias", ATTR_BOOL)),                                                                  \
+        .record = keras_record_conv_lstm)
 
 static const struct block_type types[] = {
     RECURRENT("SimpleRNN", RNN_GATES, "A plain recurrent layer", "units", GATE_OPTIONS),
@@ -162,9 +164,11 @@ static const struct block_type types[] = {
     RECURRENT("LSTM", LSTM_GATES, "Long short-term memory", "4 * units", GATE_OPTIONS,
               UNUSED("unit_forget_bias", ATTR_BOOL)),
     {"keras.RNN", infer_recurrent, "Runs `cell` over `[N, T, F]`", "those of `cell`", WITH_STATES(3),
-     .form = FORM_WRAPPER, LAYER({"cell", ATTR_BLOCK, .required = true}, SEQUENCE_OPTIONS, FLAG("time_major", false))},
+     .form = FORM_WRAPPER, LAYER({"cell", ATTR_BLOCK, .required = true}, SEQUENCE_OPTIONS, FLAG("time_major", false)),
+     .record = keras_record_recurrent},
     {"keras.StackedRNNCells", infer_cell, "A cell that runs `cells` in turn", "those of `cells`, after `cellK_`",
-     WITH_STATES(2), .form = FORM_WRAPPER, LAYER({"cells", ATTR_BLOCKS, .required = true})},
+     WITH_STATES(2), .form = FORM_WRAPPER, LAYER({"cells", ATTR_BLOCKS, .required = true}),
+     .record = keras_record_recurrent},
     CONV_LSTM(1),
     CONV_LSTM(2),
     CONV_LSTM(3),

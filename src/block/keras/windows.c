@@ -178,16 +178,17 @@ static bool infer_global_pool(struct block_call *call)
 #define DEPTHWISE(n)                                                                                                   \
     ROW("keras.DepthwiseConv" #n "D", infer_depthwise, "Gives each channel `depth_multiplier` kernels of its own",     \
         "`kernel [*kernel_size, C, depth_multiplier]`, `bias [C * depth_multiplier]`", IMAGES(TYPES_FLOAT, n),         \
-        LAYER(DEPTHWISE_OPTIONS), .multiplies = true)
+        LAYER(DEPTHWISE_OPTIONS), .multiplies = true, .memory = LIKE_CONVOLUTION, .record = keras_record_activated)
 #define SEPARABLE(n)                                                                                                   \
     ROW("keras.SeparableConv" #n "D", infer_separable, "A depthwise convolution, then a pointwise one to `filters`",   \
         "`depthwise_kernel`, `pointwise_kernel`, `bias [filters]`", IMAGES(TYPES_FLOAT, n),                            \
         .aliases = "SeparableConvolution" #n "D",                                                                      \
-        LAYER(COUNT_OPTION("filters"), DEPTHWISE_OPTIONS, WEIGHT_OPTIONS("pointwise")), .multiplies = true)
+        LAYER(COUNT_OPTION("filters"), DEPTHWISE_OPTIONS, WEIGHT_OPTIONS("pointwise")), .multiplies = true,            \
+        .record = keras_record_separable)
 #define LOCAL(n)                                                                                                       \
     ROW("keras.LocallyConnected" #n "D", infer_locally_connected, "A convolution with a kernel for each position",     \
         "`kernel [positions, prod(kernel_size) * C, filters]`, `bias [*sizes, filters]`", IMAGES(TYPES_FLOAT, n),      \
-        LAYER(FILTER_OPTIONS("valid")), .multiplies = true)
+        LAYER(FILTER_OPTIONS("valid")), .multiplies = true, .record = keras_record_locally_connected)
 #define POOL(n, name, alias, ours, what)                                                                               \
     ROW("keras." name #n "D", NULL, what " of each window", .base = ours "_pool" #n "d", .aliases = "" alias #n "D",   \
         LAYER(PER_AXIS("pool_size", DEFAULT(2), .means = "kernel"),                                                    \

@@ -68,8 +68,13 @@ static bool run_wrapped(struct block_call *call, const struct block *layer, cons
     inner.inputs = inputs;
     if (part)
         block_enter_part(&inner, part, -1);
+    inner.wrapped[0] = inner.wrapped[1] = NULL;
+    size_t earlier = call->walk->parameters.count;
     bool inferred = block_run_rule(&inner);
     *outputs = inner.outputs;
+    inner.untaken.count = call->walk->parameters.count - earlier;
+    if (block_tape(call))
+        call->wrapped[call->wrapped[0] != NULL] = arena_copy(call->arena, &inner, sizeof inner);
     return keras_close_wrapped(call, &inner, inferred) &&
            (outputs->count || rule_fail(call->rule, FAULT_ARITY, "its %t returns nothing", layer->type_name));
 }
@@ -94,6 +99,16 @@ static bool run_model(struct block_call *call, struct tensor_list inputs, struct
     return call_absorb(call, child);
 }
 
+/* A model's steps are recorded before its wrapper's, so their inputs must be on the tape by then. */
+static void record_frames(struct block_call *call, const struct tensor *input, const struct tensor *frames)
+{
+    struct tape *tape = block_tape(call);
+    if (!tape || !tape_begin_step(tape, call->step))
+        return;
+    tape_return(tape, input, frames);
+    tape_end_step(tape);
+}
+
 /* The layer sees the steps as part of the batch. */
 static bool infer_time_distributed(struct block_call *call)
 {
@@ -113,8 +128,10 @@ static bool infer_time_distributed(struct block_call *call)
             frames->contents = CONTENTS_NONE;
         }
         /* It is no output of this step, so a trail ends at it, as at an input. */
-        if (is_model)
+        if (is_model) {
             analysis_add_value(call->walk->analysis, frames, NULL, NULL);
+            record_frames(call, input, frames);
+        }
         items[i] = frames;
     }
     inputs.items = items;
@@ -133,18 +150,22 @@ static bool infer_time_distributed(struct block_call *call)
 }
 
 /* The first half of the initial states go forwards, and the rest backwards. */
-static bool run_direction(struct block_call *call, bool backwards, struct tensor_list *outputs)
+static struct tensor_list inputs_of_direction(struct block_call *call, bool backwards)
 {
     size_t states = (call->inputs.count - 1) / 2;
     const struct tensor **inputs = ARENA_ARRAY(call->arena, const struct tensor *, 1 + states);
     inputs[0] = call->x;
     for (size_t i = 0; i < states; i++)
         inputs[1 + i] = call->inputs.items[1 + i + (backwards ? states : 0)];
+    return (struct tensor_list){inputs, 1 + states};
+}
+
+static bool run_direction(struct block_call *call, bool backwards, struct tensor_list *outputs)
+{
     const struct block *layer = &call->block->children[backwards ? call->block->child_count - 1 : 0];
     /* A wrapper in a wrapper would double the work at each level. */
     guard_spend(call->arena->guard, 64);
-    return run_wrapped(call, layer, backwards ? "backward" : "forward", (struct tensor_list){inputs, 1 + states},
-                       outputs);
+    return run_wrapped(call, layer, backwards ? "backward" : "forward", inputs_of_direction(call, backwards), outputs);
 }
 
 static bool infer_bidirectional(struct block_call *call)
@@ -187,6 +208,39 @@ static bool infer_spectral_norm(struct block_call *call)
     return true;
 }
 
+/* The outputs are those of the one layer or model, reshaped. */
+static void record_wrapper(struct block_call *call)
+{
+    struct block_call *inner = call->wrapped[0];
+    if (inner)
+        block_record_wrapped(call, inner, call->inputs);
+    struct tensor_list results = inner ? inner->outputs : tree_child(call->walk, call->step, 0)->outputs;
+    for (size_t i = 0; i < call->outputs.count && !tape_has_given_up(block_tape(call)); i++)
+        tape_return(block_tape(call), results.items[i], &call->made[i]);
+}
+
+static void record_bidirectional(struct block_call *call)
+{
+    struct tape *tape = block_tape(call);
+    for (int backwards = 0; backwards < 2; backwards++)
+        block_record_wrapped(call, call->wrapped[backwards], inputs_of_direction(call, backwards));
+    if (tape_has_given_up(tape))
+        return;
+    const struct tensor *pair[] = {call->wrapped[0]->outputs.items[0], call->wrapped[1]->outputs.items[0]};
+    const struct tensor *next = call->made;
+    if (keras_is_none(call, "merge_mode")) {
+        tape_return(tape, pair[0], next++);
+        tape_return(tape, pair[1], next++);
+    } else {
+        bool multiplies = text_is(attr_string(&call->options, "merge_mode"), "mul");
+        tape_call(tape, multiplies ? LIKE_MUL : KEEPS_NOTHING, (struct tensor_list){pair, 2}, TENSORS(next));
+        next++;
+    }
+    for (int backwards = 0; backwards < 2; backwards++)
+        for (size_t i = 1; i < call->wrapped[backwards]->outputs.count; i++)
+            tape_return(tape, call->wrapped[backwards]->outputs.items[i], next++);
+}
+
 #define WRAPS(...)                                                                                                     \
     .form = FORM_WRAPPER, ATTRS(ROW("layer", ATTR_BLOCK, .required = true), __VA_ARGS__, UNUSED("dtype", ATTR_STRING))
 #define CHAIN ROW("layers", ATTR_BLOCKS, .required = true, .means = "children", .aliases = "children")
@@ -196,17 +250,18 @@ static const struct block_type types[] = {
      .aliases = "Pipeline", ATTRS(CHAIN)},
     {"keras.TimeDistributed", infer_time_distributed, "Applies `layer` to each step of `[N, T, ...]`",
      "those of `layer`", INPUTS({"inputs", 0, PORT_VARIADIC | PORT_ANY_RANK, RANKS(3, MAX_RANK)}),
-     WRAPS(UNUSED("input_shape", ATTR_INTS))},
+     WRAPS(UNUSED("input_shape", ATTR_INTS)), .record = record_wrapper},
     {"keras.Bidirectional", infer_bidirectional,
      "Runs a recurrent `layer` both ways and merges the results; a `merge_mode` of null returns both",
      "those of `layer`, after `forward_` and `backward_`",
      INPUTS({"inputs", 0, PORT_ANY_RANK}, {"initial_state", 0, PORT_OPTIONAL | PORT_VARIADIC | PORT_ANY_RANK}),
      WRAPS({"backward_layer", ATTR_BLOCK, .otherwise = "a copy of layer"},
            {"merge_mode", ATTR_STRING, DEFAULT_WORD("concat"), .choices = "concat|sum|mul|ave"},
-           UNUSED("input_shape", ATTR_INTS))},
+           UNUSED("input_shape", ATTR_INTS)),
+     .record = record_bidirectional},
     {"keras.SpectralNormalization", infer_spectral_norm, "Runs `layer` with its kernel normalised",
      "those of `layer`, and the frozen `vector_u`", INPUTS({"inputs", 0, PORT_ANY_RANK}),
-     WRAPS(UNUSED("power_iterations", ATTR_INT))},
+     WRAPS(UNUSED("power_iterations", ATTR_INT)), .record = record_wrapper},
     {0},
 };
 

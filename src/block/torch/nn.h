@@ -4,6 +4,7 @@
 #define SHAPED_BLOCK_TORCH_NN_H
 
 #include "block/dialect.h"
+#include "block/torch/memory.h"
 
 /* Keywords that change no shape. */
 #define INERT(name, type, ...) ROW(name, type, __VA_ARGS__, .ignored = true)

@@ -67,21 +67,23 @@ static const struct attr_def instance[] = {CHANNEL_OPTIONS(false), {0}};
 #define BATCH_SUMMARY "Normalises each channel over the batch"
 #define BATCH_NORM(rank, name, options)                                                                                \
     CHANNEL_NORM("nn." name #rank "d", BATCH_SUMMARY, FLOAT_INPUT((rank) == 1 ? 2 : (rank) + 2, (rank) + 2),           \
-                 .attrs = (options))
+                 .attrs = (options), .record = record_batch_norm)
 #define INSTANCE_NORM(rank, name, options)                                                                             \
     CHANNEL_NORM("nn." name #rank "d", "Normalises each channel of each sample", IMAGE_INPUT(TYPES_FLOAT, rank),       \
-                 .attrs = (options), .variant = true)
+                 .attrs = (options), .variant = true, .record = record_instance_norm)
 #define LAST_AXES_OPTIONS                                                                                              \
     ROW("normalized_shape", ATTR_INTS, AT_LEAST(1), .required = true),                                                 \
         ROW("elementwise_affine", ATTR_BOOL, DEFAULT_BOOL(true), .means = "scale"), FACTORY_OPTIONS
 #define RESPONSE_NORM(name, least, most)                                                                               \
     ROW(name, block_return_same_shape, "Normalises by `size` neighbouring channels", FLOAT_INPUT(least, most),         \
-        ATTRS(COUNT_OPTION("size"), INERT_REAL("alpha", 1e-4), INERT_REAL("beta", 0.75), INERT_REAL("k", 1)))
+        ATTRS(COUNT_OPTION("size"), INERT_REAL("alpha", 1e-4), INERT_REAL("beta", 0.75), INERT_REAL("k", 1)),          \
+        .memory = LIKE_LOG, .inner = {3, 2, 3})
 
 static const struct block_type types[] = {
     EACH_RANK(BATCH_NORM, "BatchNorm", batch),
     EACH_RANK(BATCH_NORM, "LazyBatchNorm", &batch[1]),
-    CHANNEL_NORM("nn.SyncBatchNorm", BATCH_SUMMARY, FLOAT_INPUT(2, MAX_RANK), .attrs = batch),
+    CHANNEL_NORM("nn.SyncBatchNorm", BATCH_SUMMARY, FLOAT_INPUT(2, MAX_RANK), .attrs = batch,
+                 .record = record_batch_norm),
     EACH_RANK(INSTANCE_NORM, "InstanceNorm", instance),
     EACH_RANK(INSTANCE_NORM, "LazyInstanceNorm", &batch[1]),
     {"nn.GroupNorm", infer_group_norm, "Normalises `num_groups` equal groups of channels", "`weight [C]`, `bias [C]`",

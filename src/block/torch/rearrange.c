@@ -95,10 +95,10 @@ static const struct attr_def filled_pad[] = {AMOUNTS, INERT_NONE("value", ATTR_R
 
 #define CONSTANT_PAD(rank, name, filling, options)                                                                     \
     ROW("nn." name #rank "d", infer_pad, "Widens the last axes with " filling, INPUTS({"input"}), .attrs = (options),  \
-        .spatial_rank = (rank), .variant = PAD_CONSTANT)
+        .spatial_rank = (rank), .variant = PAD_CONSTANT, .memory = KEEPS_NOTHING)
 #define COPYING_PAD(rank, name, filling, mode)                                                                         \
     ROW("nn." name #rank "d", infer_pad, "Widens the spatial axes with " filling, IMAGE_INPUT(0, rank), .attrs = pad,  \
-        .variant = (mode))
+        .variant = (mode), .memory = (mode) == PAD_WRAP ? BACKWARD_SCRATCH : KEEPS_INPUT)
 #define RESIZE_SUMMARY "Sets the spatial sizes to `size`, or multiplies them by `scale_factor` and rounds down"
 #define RESIZE_OPTIONS                                                                                                 \
     ROW("size", ATTR_INTS, AT_LEAST(1), .per_axis = true), ROW("scale_factor", ATTR_REALS, .per_axis = true)
@@ -110,10 +110,11 @@ static const struct block_type types[] = {
     {"nn.Sequential", .base = "sequential", ATTRS(LAYERS_OPTION)},
     {"nn.Identity", .base = "identity"},
     {"nn.Flatten", infer_flatten, "Merges the axes from `start_dim` to `end_dim`", INPUTS({"input"}),
-     ATTRS({"start_dim", ATTR_INT, DEFAULT(1)}, {"end_dim", ATTR_INT, DEFAULT(-1)})},
+     ATTRS({"start_dim", ATTR_INT, DEFAULT(1)}, {"end_dim", ATTR_INT, DEFAULT(-1)}), .memory = VIEW_RESHAPED},
     {"nn.Unflatten", infer_unflatten, "Splits `dim` into `unflattened_size`, in which one -1 takes what is left",
      INPUTS({"input"}), .moves_axes = true,
-     ATTRS({"dim", ATTR_INT, .required = true}, {"unflattened_size", ATTR_INTS, AT_LEAST(-1), .required = true})},
+     ATTRS({"dim", ATTR_INT, .required = true}, {"unflattened_size", ATTR_INTS, AT_LEAST(-1), .required = true}),
+     .memory = VIEW_RESHAPED},
     EACH_RANK(CONSTANT_PAD, "ZeroPad", "zeros", pad),
     EACH_RANK(CONSTANT_PAD, "ConstantPad", "`value`", filled_pad),
     EACH_RANK(COPYING_PAD, "ReflectionPad", "their mirror image", PAD_REFLECT),
@@ -131,7 +132,7 @@ static const struct block_type types[] = {
     {"nn.PixelUnshuffle", NULL, "Folds squares of pixels into channels", .base = "pixel_unshuffle", IMAGES,
      ATTRS(COUNT_MEANING("downscale_factor", "factor"))},
     {"nn.ChannelShuffle", infer_channel_shuffle, "Interleaves `groups` equal groups of channels", IMAGES,
-     ATTRS(COUNT_OPTION("groups"))},
+     ATTRS(COUNT_OPTION("groups")), .memory = KEEPS_NOTHING},
     {0},
 };
 

@@ -61,7 +61,8 @@ static bool infer_cell(struct block_call *call)
 #define STEP ROW("input", TYPES_FLOAT, PORT_SAME, RANKS(1, 2))
 #define CELL(name, gates, states, ...)                                                                                 \
     ROW(name, infer_cell, "One step: `[N, F]` or `[F]` gives " states,                                                 \
-        "`weight_ih`, `weight_hh`, `bias_ih`, `bias_hh`", .variant = (gates), .multiplies = true, __VA_ARGS__)
+        "`weight_ih`, `weight_hh`, `bias_ih`, `bias_hh`", .variant = (gates), .multiplies = true, __VA_ARGS__,         \
+        .record = nn_record_cell)
 
 static const struct block_type types[] = {
     LAYER("nn.RNN", "rnn", "`h_n`", INPUTS(STEPS, STATE("h_0")), ATTRS(LAYER_OPTIONS, NONLINEARITY)),

@@ -201,11 +201,12 @@ static const struct attr_def fractional[] = {OWN_KERNEL,
 #define TRANSPOSED .parameters = "`weight [C, out_channels // groups, *kernel_size]`, `bias [out_channels]`"
 #define UNPOOL(rank, summary)                                                                                          \
     ROW("nn.MaxUnpool" #rank "d", infer_max_unpool, summary, .attrs = unpool, .spatial_rank = (rank),                  \
-        INPUTS(IMAGE_PORT("input", TYPES_FLOAT, rank), IMAGE_PORT("indices", TYPE(INT64), rank)))
+        INPUTS(IMAGE_PORT("input", TYPES_FLOAT, rank), IMAGE_PORT("indices", TYPE(INT64), rank)),                      \
+        .memory = LIKE_GATHER)
 #define FRACTIONAL(rank)                                                                                               \
     ROW("nn.FractionalMaxPool" #rank "d", infer_fractional_pool,                                                       \
         "Max-pools to `output_size`, or to `output_ratio` of each size", IMAGE_INPUT(TYPES_FLOAT, rank),               \
-        .attrs = fractional)
+        .attrs = fractional, .record = record_max_pool)
 
 static const struct block_type types[] = {
     EACH_RANK(WINDOW, "Conv", "conv", "", TYPES_FLOAT, convolution, CONVOLUTION),
@@ -221,9 +222,9 @@ static const struct block_type types[] = {
     FRACTIONAL(2),
     FRACTIONAL(3),
     {"nn.Unfold", infer_unfold, "Makes a column of each window: `[N, C * kernel elements, windows]`",
-     IMAGE_INPUT(TYPES_FLOAT, 2), ATTRS(OWN_KERNEL, DILATION, PADDING, STRIDE)},
+     IMAGE_INPUT(TYPES_FLOAT, 2), ATTRS(OWN_KERNEL, DILATION, PADDING, STRIDE), .memory = KEEPS_NOTHING},
     {"nn.Fold", infer_fold, "Sums such columns into an image of `output_size`", FLOAT_INPUT(2, 3), .spatial_rank = 2,
-     ATTRS(SIZES("output_size", 1, .required = true), OWN_KERNEL, DILATION, PADDING, STRIDE)},
+     ATTRS(SIZES("output_size", 1, .required = true), OWN_KERNEL, DILATION, PADDING, STRIDE), .memory = KEEPS_NOTHING},
     {0},
 };
 

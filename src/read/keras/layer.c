@@ -153,6 +153,12 @@ static struct attr_value option_value(const struct attr_def *def, const struct p
     return (struct attr_value){.string = word, .kind = word.length ? VALUE_STRING : VALUE_NULL};
 }
 
+/* Of the options that rows ignore. The activation "glu" changes a shape too. */
+static bool bears_on_memory(const struct attr_def *def)
+{
+    return choice_index("activation|rate|dropout|max_value|negative_slope|threshold", text_of(def->name)) >= 0;
+}
+
 /* Only what the row reads is taken: a config also holds whatever its version of Keras has added. */
 static void read_options(struct keras_reader *reader, const struct place *config, const struct place *keywords,
                          struct block *block)
@@ -160,7 +166,7 @@ static void read_options(struct keras_reader *reader, const struct place *config
     const struct attr_def *defs = block->written_type->attrs;
     LIST(struct attr) options = {0};
     for (const struct attr_def *def = defs; def && def->name; def++) {
-        if (def->ignored)
+        if (def->ignored && !bears_on_memory(def))
             continue;
         struct place place = keras_member(config, def->name);
         if (keywords && json_object_get(keywords->value, def->name))
@@ -170,9 +176,13 @@ static void read_options(struct keras_reader *reader, const struct place *config
         if (place.value)
             *LIST_PUSH(reader->arena, options) = (struct attr){text_of(def->name), option_value(def, &place)};
     }
-    if (text_is(keras_string(json_object_get(config->value, "activation")), "glu"))
-        *LIST_PUSH(reader->arena, options) =
-            (struct attr){text_of("activation"), {.string = text_of("glu"), .kind = VALUE_STRING}};
+    for (const struct attr_def *def = common_block_options; def->name; def++) {
+        if (!bears_on_memory(def) || attr_def_named(defs, text_of(def->name), OPSET_NEWEST))
+            continue;
+        struct place place = keras_member(config, def->name);
+        if (place.value)
+            *LIST_PUSH(reader->arena, options) = (struct attr){text_of(def->name), option_value(def, &place)};
+    }
     /* In Keras 3 only the flag of the innermost layer counts. */
     if (is_frozen(config) && !(reader->is_keras3 && block->type->form == FORM_WRAPPER))
         *LIST_PUSH(reader->arena, options) = frozen_option();
