@@ -23,8 +23,6 @@ struct attention_layer {
 const struct tensor *record_attention_layer(struct tape *tape, const struct attention_layer *layer,
                                             const struct tensor *query, const struct tensor *key,
                                             const struct tensor *value, const struct tensor **weights);
-/* Splits a key or a value into its heads, and repeats each for the query heads that share it. */
-const struct tensor *record_shared_heads(struct tape *tape, const struct tensor *x, dim heads, dim query_heads);
 
 struct transformer_layer {
     struct attention_layer self, cross;

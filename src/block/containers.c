@@ -1,4 +1,4 @@
-#include "block/layer_memory.h"
+#include "block/memory.h"
 #include "block/visit.h"
 #include "shape/arrange.h"
 
@@ -119,7 +119,7 @@ static void record_merge(struct block_call *call)
     if (merge_of(call) == MERGE_CONCAT)
         block_record(call, KEEPS_NOTHING);
     else
-        block_record_pairwise(call, merge_of(call) == MERGE_ADD ? LIKE_ADD : LIKE_MUL);
+        tape_fold(block_tape(call), merge_of(call) == MERGE_ADD ? LIKE_ADD : LIKE_MUL, call->inputs, call->made);
 }
 
 static const struct block_type types[] = {

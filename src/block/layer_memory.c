@@ -38,15 +38,12 @@ void record_convolution(struct block_call *call)
 
 void record_max_pool(struct block_call *call)
 {
-    block_record(call, call->outputs.count > 1 ? KEEPS_INPUT | KEEPS_INDICES : LIKE_MAX_POOL);
+    block_record(call, call->outputs.count > 1 ? LIKE_AVG_POOL | KEEPS_INDICES : LIKE_MAX_POOL);
 }
 
-/* The powers are averaged, and their root is taken in several calls. */
 void record_lp_pool(struct block_call *call)
 {
-    struct tape *tape = block_tape(call);
-    tape_call(tape, LIKE_AVG_POOL | KEEPS_OUTPUT, TENSORS(tape_apply(tape, LIKE_POW, TENSORS(call->x))), call->outputs);
-    tape_add_inner(tape, (struct inner_counts){4, 3, 2}, tensor_element_count(call->scope, call->made));
+    tape_lp_pool(block_tape(call), call->x, call->made);
 }
 
 void record_adaptive_average(struct block_call *call)
@@ -103,7 +100,7 @@ void block_record_norm(struct block_call *call, memory_use use, dim groups)
 void record_batch_norm(struct block_call *call)
 {
     const struct tensor *x = call->x;
-    block_record_norm(call, DTYPE_OF_FIRST,
+    block_record_norm(call, LIKE_BATCH_NORM,
                       call->untaken.count ? tensor_element_count(call->scope, call->untaken.items[0])
                                           : x->dims[x->rank > 1]);
 }
@@ -141,29 +138,29 @@ void record_pad(struct block_call *call)
     block_record(call, reads_input ? KEEPS_INPUT : KEEPS_NOTHING);
 }
 
-void block_record_pairwise(struct block_call *call, memory_use use)
-{
-    struct tape *tape = block_tape(call);
-    const struct tensor *merged = call->inputs.items[0], *out = call->made;
-    for (size_t i = 1; i < call->inputs.count; i++) {
-        const struct tensor *next = tape_tensor(tape, out->dtype, out->dims, out->rank);
-        tape_call(tape, use, TENSORS(merged, call->inputs.items[i]), TENSORS(next));
-        merged = next;
-    }
-    tape_return(tape, merged, out);
-}
-
 void record_pairwise(struct block_call *call)
 {
-    block_record_pairwise(call, block_memory_row(call)->memory);
+    tape_fold(block_tape(call), block_memory_row(call)->memory, call->inputs, call->made);
 }
 
-/* The log-probabilities have the scores' dtype, and autocast widens them only afterwards. */
 void record_cross_entropy(struct block_call *call)
 {
     struct tape *tape = block_tape(call);
-    const struct tensor *target = block_input(call, 1), *logs = tape_apply(tape, KEEPS_OUTPUT, TENSORS(call->x));
-    tape_call(tape, KEEPS_INPUTS | AUTOCAST_FLOAT32, TENSORS(logs, target), call->outputs);
-    if (dtype_in(target->dtype, TYPES_FLOAT) || block_setting_number(call, "label_smoothing", 0))
-        tape_add_inner(tape, (struct inner_counts){0, 1, 1}, tensor_element_count(call->scope, logs));
+    tape_return(tape, tape_cross_entropy(tape, call->x, block_input(call, 1), call->made), call->made);
+}
+
+const struct tensor *block_record_cells(struct block_call *call, const struct tensor *x,
+                                        const struct recurrent_sizes *sizes, dim width, size_t parameter_count)
+{
+    size_t count = call->inputs.count + parameter_count;
+    const struct tensor **operands = ARENA_ARRAY(call->arena, const struct tensor *, count);
+    for (size_t i = 0; i < count; i++)
+        operands[i] = !i ? x : i < call->inputs.count ? call->inputs.items[i] : block_take_parameter(call);
+    return tape_recurrent(block_tape(call), (struct tensor_list){operands, count}, sizes, width);
+}
+
+void block_return_steps(struct block_call *call, const struct tensor *sequence, bool is_whole)
+{
+    for (size_t i = 0; i < call->outputs.count; i++)
+        tape_return_steps(block_tape(call), sequence, &call->made[i], is_whole && !i);
 }

@@ -25,11 +25,15 @@ void record_group_norm(struct block_call *call);
 
 void record_permute(struct block_call *call);
 void record_pad(struct block_call *call);
-/* The inputs are merged two at a time, by calls of this kind. */
-void block_record_pairwise(struct block_call *call, memory_use use);
-/* block_record_pairwise with the row's words. */
+/* The row's words, for each pair of inputs in turn. */
 void record_pairwise(struct block_call *call);
 
 void record_cross_entropy(struct block_call *call);
+
+/* One recurrent layer over x, with the block's initial states and its next parameters. */
+const struct tensor *block_record_cells(struct block_call *call, const struct tensor *x,
+                                        const struct recurrent_sizes *sizes, dim width, size_t parameter_count);
+/* The first output is the sequence or its last step, and the others are states. */
+void block_return_steps(struct block_call *call, const struct tensor *sequence, bool is_whole);
 
 #endif

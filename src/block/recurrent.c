@@ -1,4 +1,4 @@
-#include "block/memory.h"
+#include "block/layer_memory.h"
 #include "shape/flops.h"
 
 /* `width` is that of the hidden state, which a projection makes narrower than the cell's. */
@@ -87,12 +87,16 @@ static bool infer_recurrent(struct block_call *call)
 static void record_recurrent(struct block_call *call)
 {
     const struct tensor *x = call->x;
-    struct recurrent_stack stack = {
-        {x->dims[0], x->rank == 3 ? x->dims[1] : dim_of(1), .state = block_count(call, "state_size"),
-         .directions = attr_bool(&call->options, "bidirectional") ? 2 : 1, .gates = call->type->variant},
-        attr_int(&call->options, "num_layers"),
-        block_drops(call, "dropout|drop_rate", false)};
-    tape_recurrent_stack(block_tape(call), &stack, block_take_operands(call, call->inputs), call->outputs);
+    int64_t layers = attr_int(&call->options, "num_layers");
+    struct recurrent_sizes sizes = {
+        x->dims[0], x->rank == 3 ? x->dims[1] : dim_of(1), .state = block_count(call, "state_size"),
+        .directions = attr_bool(&call->options, "bidirectional") ? 2 : 1, .gates = call->type->variant};
+    size_t each = call->untaken.count / (size_t)layers;
+    for (int64_t layer = 0; layer < layers; layer++) {
+        x = tape_dropout(block_tape(call), x, layer && block_drops(call, "dropout|drop_rate", false));
+        x = block_record_cells(call, x, &sizes, tensor_dim(call->made, -1), each);
+    }
+    block_return_steps(call, x, attr_bool(&call->options, "return_sequences"));
 }
 
 #define OPTIONS                                                                                                        \

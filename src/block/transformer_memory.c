@@ -37,14 +37,6 @@ static void project_apart(struct tape *tape, const struct attention_layer *layer
     }
 }
 
-const struct tensor *record_shared_heads(struct tape *tape, const struct tensor *x, dim heads, dim query_heads)
-{
-    x = tape_split_heads(tape, x, heads);
-    if (dim_same(heads, query_heads))
-        return x;
-    return tape_make(tape, KEEPS_NOTHING, TENSORS(x), DIMS(x->dims[0], query_heads, x->dims[2], x->dims[3]));
-}
-
 const struct tensor *record_attention_layer(struct tape *tape, const struct attention_layer *layer,
                                             const struct tensor *query, const struct tensor *key,
                                             const struct tensor *value, const struct tensor **weights)
@@ -53,8 +45,8 @@ const struct tensor *record_attention_layer(struct tape *tape, const struct atte
     (layer->is_packed && query == key && key == value ? project_together : project_apart)(tape, layer, parts);
     struct attention_call attention = {.mask = layer->mask, .drops = layer->drops, .is_unfused = layer->is_unfused};
     attention.query = tape_split_heads(tape, parts[0], layer->heads);
-    attention.key = record_shared_heads(tape, parts[1], layer->key_heads, layer->heads);
-    attention.value = record_shared_heads(tape, parts[2], layer->key_heads, layer->heads);
+    attention.key = tape_repeat_heads(tape, tape_split_heads(tape, parts[1], layer->key_heads), layer->heads);
+    attention.value = tape_repeat_heads(tape, tape_split_heads(tape, parts[2], layer->key_heads), layer->heads);
     return project(tape, layer, layer->output, tape_join_heads(tape, tape_attention(tape, attention, weights)));
 }
 

@@ -1,4 +1,5 @@
 #include "graph/memory.h"
+#include "graph/node.h"
 
 /* The rule is run again, on a tensor whose sizes are the numbers of its axes. */
 static void record_permutation(struct op_call *call)
@@ -59,13 +60,13 @@ void record_matmul(struct op_call *call)
     tape_return(tape, tape_matmul(tape, call->inputs[0], call->inputs[1], call->outputs), call->outputs);
 }
 
-void walk_record_step(struct walk *walk, const struct step *step, struct tensor *outputs)
+void walk_record_node(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
+                      struct tensor *outputs)
 {
     struct analysis *analysis = walk->analysis;
-    const struct node *node = step->node;
+
     const struct op_binding *binding = node->binding;
-    if (!tape_begin_step(analysis->tape, step))
-        return;
+
     struct op_call call = {
         .rule = &analysis->rule,
         .scope = analysis->scope,
@@ -76,17 +77,33 @@ void walk_record_step(struct walk *walk, const struct step *step, struct tensor 
         .attrs = {node->attrs, node->attr_count, binding->def ? binding->def->attrs : NULL, &analysis->rule},
         .opset = binding->opset,
         .nd4j_rules = walk->model->nd4j_rules,
-        .inputs = step->operands.items,
+        .inputs = inputs,
         .input_count = node->input_count,
         .outputs = outputs,
         .output_count = node->output_count,
     };
-    if (!binding->def || binding->is_newer)
-        tape_give_up(analysis->tape, binding->function ? "the tensors inside a function are not followed"
-                                                       : "the op is unknown, so what it keeps is too");
+    if (walk->caller && call.attrs.count)
+        pass_caller_attrs(walk, &call.attrs);
+    for (size_t i = 0; i < call.input_count; i++)
+        if (inputs[i] && inputs[i]->kind == KIND_TENSOR && inputs[i]->rank == RANK_UNKNOWN)
+            tape_give_up(analysis->tape, "%N has an unknown rank", inputs[i]);
+    if (tape_has_given_up(analysis->tape))
+        return;
+    if (binding->function && !binding->def)
+        record_function(&call);
+    else if (!binding->def || binding->is_newer)
+        tape_give_up(analysis->tape, "the op is unknown, so what it keeps is too");
     else if (binding->overloads)
         binding->domain->convention->record(&call);
     else if (node->output_count)
         op_record_row(&call);
-    tape_end_step(analysis->tape);
+}
+
+void walk_record_step(struct walk *walk, const struct step *step, struct tensor *outputs)
+{
+    struct tape *tape = walk->analysis->tape;
+    if (!tape_begin_step(tape, step))
+        return;
+    walk_record_node(walk, step->node, step->operands.items, outputs);
+    tape_end_step(tape);
 }

@@ -20,6 +20,20 @@ void op_record_row(struct op_call *call);
 /* A `record` for NumPy's matmul of the first two inputs. */
 void record_matmul(struct op_call *call);
 
+/* inner_memory.c */
+
+/* Records the nodes of the graph in the attribute `name`, and returns its outputs, or NULL if the peak is now unknown.
+ * The caller takes back what they require of the sizes. */
+const struct tensor *const *op_record_subgraph(struct op_call *call, const char *name, struct tensor_list inputs);
+/* A copy of x, contents and all, for a call to make. */
+const struct tensor *tape_stand_in(struct tape *tape, const struct tensor *x);
+void record_function(struct op_call *call);
+void walk_record_inner_node(struct walk *walk, const struct node *node, const struct tensor *outputs);
+
+/* For the walk. */
+
+void walk_record_node(struct walk *walk, const struct node *node, const struct tensor *const *inputs,
+                      struct tensor *outputs);
 /* For a step that has succeeded. */
 void walk_record_step(struct walk *walk, const struct step *step, struct tensor *outputs);
 

@@ -1,4 +1,5 @@
 /* Walks the graphs inside a node: the branches and bodies in its attributes, or the function that it calls. */
+#include "graph/memory.h"
 #include "graph/node.h"
 
 enum { FEW_INPUTS = 8 };
@@ -19,10 +20,15 @@ static bool walk_inner_node(struct walk *walk, const struct node *node)
         inputs = ARENA_ARRAY(walk->analysis->arena, const struct tensor *, node->input_count);
     for (uint32_t i = 0; i < node->input_count; i++)
         inputs[i] = node->inputs[i].slot < SLOT_UNDEFINED ? walk->values[node->inputs[i].slot] : NULL;
+    bool is_recording = walk->is_recording;
+    walk->is_recording = false; /* for any walks that its rule makes */
     const struct tensor *outputs = node_infer(walk, node, inputs);
     for (uint32_t i = 0; outputs && i < node->output_count; i++)
         if (node->outputs[i].slot != SLOT_NONE)
             walk->values[node->outputs[i].slot] = &outputs[i];
+    if (outputs && is_recording)
+        walk_record_inner_node(walk, node, outputs);
+    walk->is_recording = is_recording;
     return outputs;
 }
 

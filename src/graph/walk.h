@@ -24,6 +24,10 @@ struct walk {
     int depth;
     bool must_halt;               /* set by a failing rule after which no node means anything */
     const struct text *halted_by; /* the name of its step */
+    /* For the memory of inner nodes: see graph/inner_memory.c. */
+    const struct tensor **stand_ins; /* by slot */
+    size_t recorded_nodes;
+    bool is_recording;
 };
 
 /* The caller then sets the values of the graph's inputs and constants. */

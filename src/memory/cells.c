@@ -36,13 +36,14 @@ static dim measure(struct tape *tape, const struct tensor *tensor, enum dtype dt
     struct tensor real = *tensor;
     real.dtype = dtype;
     dim bytes = tensor_bytes(tape->scope, &real);
-    const char *lack = tensor->kind != KIND_TENSOR            ? "is no plain tensor"
-                       : tensor->rank == RANK_UNKNOWN         ? "has an unknown rank"
-                       : !dtype                               ? "has an unknown dtype"
-                       : !dtype_bits(dtype)                   ? "holds strings"
-                       : dim_is_unknown(bytes)                ? "is too large to count"
-                       : dim_follows_data(tape->scope, bytes) ? "has a size that data decides"
-                                                              : NULL;
+    const char *lack = tensor->kind == KIND_OPTIONAL || tensor->kind == KIND_MAP     ? "is no plain tensor"
+                       : tensor->kind == KIND_SEQUENCE && dim_is_unknown(bytes)      ? "holds items of unknown sizes"
+                       : tensor->kind == KIND_TENSOR && tensor->rank == RANK_UNKNOWN ? "has an unknown rank"
+                       : !dtype                                                      ? "has an unknown dtype"
+                       : !dtype_bits(dtype)                                          ? "holds strings"
+                       : dim_is_unknown(bytes)                                       ? "is too large to count"
+                       : dim_follows_data(tape->scope, bytes)                        ? "has a size that data decides"
+                                                                                     : NULL;
     if (lack)
         tape_give_up(tape, "%t %s", tensor->name.length ? tensor->name : text_of("a tensor"), lack);
     return lack ? dim_of(0) : bytes;

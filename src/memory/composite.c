@@ -58,27 +58,35 @@ memory_use division_use(struct tape *tape, const struct tensor *divisor)
     return tape_needs_gradient(tape, divisor) ? LIKE_MAXIMUM : LIKE_MUL;
 }
 
-/* For each step, in tensors like its state: the gates, and the states with what leads from the one to the other. */
-static int kept_by_cell(int gates)
+void tape_fold(struct tape *tape, memory_use use, struct tensor_list operands, const struct tensor *output)
 {
-    return gates == LSTM_GATES ? 7 : gates == GRU_GATES ? 7 : 1;
+    const struct tensor *merged = operands.items[0];
+    for (size_t i = 1; i < operands.count; i++) {
+        const struct tensor *next = tape_tensor(tape, output->dtype, output->dims, output->rank);
+        tape_call(tape, use, TENSORS(merged, operands.items[i]), TENSORS(next));
+        merged = next;
+    }
+    tape_return(tape, merged, output);
 }
 
-void tape_recurrent_stack(struct tape *tape, const struct recurrent_stack *stack, struct tensor_list operands,
-                          struct tensor_list results)
+/* The powers are averaged, and their root is taken in several calls. */
+void tape_lp_pool(struct tape *tape, const struct tensor *x, const struct tensor *output)
 {
-    struct dim_scope *scope = tape_rule(tape)->scope;
-    const struct recurrent_sizes *sizes = &stack->sizes;
-    dim states = dim_product(scope, DIMS(sizes->steps, sizes->batch, sizes->state));
-    dim sequence = dim_mul_int(scope, states, sizes->directions);
-    tape_call(tape, LIKE_CONVOLUTION | KEEPS_OUTPUT, operands, results);
-    tape_keep_new(tape, dim_mul_int(scope, dim_mul_int(scope, sequence, kept_by_cell(sizes->gates)), stack->layers),
-                  DTYPE_UNKNOWN);
-    dim between = dim_mul_int(scope, sequence, stack->layers - 1);
-    tape_keep_new(tape, between, DTYPE_UNKNOWN);
-    if (stack->drops)
-        tape_keep_new(tape, between, DTYPE_BOOL);
-    /* The input's share of the gates is worked out for all steps at once. */
-    tape_add_inner(tape, (struct inner_counts){0, sizes->gates, 0}, states);
-    tape_add_inner(tape, (struct inner_counts){0, 1 + (stack->layers > 1), stack->layers > 1}, sequence);
+    tape_call(tape, LIKE_AVG_POOL | KEEPS_OUTPUT, TENSORS(tape_apply(tape, LIKE_POW, TENSORS(x))), TENSORS(output));
+    tape_add_inner(tape, (struct inner_counts){4, 0, 4}, tensor_element_count(tape_rule(tape)->scope, output));
+}
+
+const struct tensor *tape_repeat_heads(struct tape *tape, const struct tensor *x, dim query_heads)
+{
+    if (dim_equal(tape_rule(tape)->scope, x->dims[1], query_heads) == YES)
+        return x;
+    return tape_make(tape, KEEPS_NOTHING, TENSORS(x), DIMS(x->dims[0], query_heads, x->dims[2], x->dims[3]));
+}
+
+void tape_return_steps(struct tape *tape, const struct tensor *sequence, const struct tensor *output, bool is_whole)
+{
+    if (is_whole)
+        tape_return(tape, sequence, output);
+    else
+        tape_call(tape, KEEPS_NOTHING, TENSORS(sequence), TENSORS(output));
 }

@@ -3,7 +3,6 @@
 #define SHAPED_MEMORY_COMPOSITE_H
 
 #include "memory/layers.h"
-#include "shape/flops.h"
 
 /* The inner tensors of a function that is recorded as one call: how many it keeps, and how many more it needs at once
  * in each pass. */
@@ -19,14 +18,16 @@ const struct tensor *tape_activate(struct tape *tape, struct text name, const st
 /* The words for a division by `divisor`, which keeps the dividend only if the divisor needs a gradient. */
 memory_use division_use(struct tape *tape, const struct tensor *divisor);
 
-/* A stack of recurrent layers, which is one call on a GPU. The operands are the sequence, any states and the weights.
- * With `drops`, there is a dropout between the layers. */
-struct recurrent_stack {
-    struct recurrent_sizes sizes;
-    int64_t layers;
-    bool drops;
-};
-void tape_recurrent_stack(struct tape *tape, const struct recurrent_stack *stack, struct tensor_list operands,
-                          struct tensor_list results);
+/* Makes `output` of the operands two at a time, by calls of this kind. */
+void tape_fold(struct tape *tape, memory_use use, struct tensor_list operands, const struct tensor *output);
+
+/* A pool of p-norms. */
+void tape_lp_pool(struct tape *tape, const struct tensor *x, const struct tensor *output);
+
+/* Keys or values `[batch, heads, length, size]`, with each head repeated for the query heads that share it. */
+const struct tensor *tape_repeat_heads(struct tape *tape, const struct tensor *x, dim query_heads);
+
+/* An output of a recurrent layer: the whole sequence, or else a copy of one step or of a state. */
+void tape_return_steps(struct tape *tape, const struct tensor *sequence, const struct tensor *output, bool is_whole);
 
 #endif

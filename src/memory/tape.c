@@ -278,7 +278,8 @@ bool tape_begin_step(struct tape *tape, const struct step *step)
     tape->has_gradients = true;
     tape->flags = dim_save_flags(tape->scope);
     for (size_t i = 0; i < step->outputs.count; i++)
-        if (step->outputs.items[i]->id && step->outputs.items[i]->rank == RANK_UNKNOWN)
+        if (step->outputs.items[i]->id && step->outputs.items[i]->kind == KIND_TENSOR &&
+            step->outputs.items[i]->rank == RANK_UNKNOWN)
             tape_give_up(tape, "%N has an unknown rank", step->outputs.items[i]);
     return !tape->reason.length;
 }

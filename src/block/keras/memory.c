@@ -52,36 +52,34 @@ static bool ends_with(struct text text, const char *end)
     return text.length >= length && !memcmp(text.bytes + text.length - length, end, length);
 }
 
-static void run_cells(struct block_call *call, struct recurrent_stack *stack)
-{
-    tape_recurrent_stack(block_tape(call), stack, block_take_operands(call, call->inputs), call->outputs);
-    if (block_drops(call, "dropout", false))
-        tape_keep_new(block_tape(call), tensor_element_count(call->scope, call->x), DTYPE_UNKNOWN);
-}
-
-/* Each cell has a recurrent kernel `[units, gates * units]`. A stack of unequal cells counts as one of its largest. */
+/* Each cell has a kernel, a recurrent kernel `[units, gates * units]`, and maybe a bias. */
 void keras_record_recurrent(struct block_call *call)
 {
-    const struct tensor *x = call->x;
-    struct recurrent_stack stack = {{x->rank == 3 ? x->dims[1] : dim_of(1), x->dims[0], .directions = 1}};
-    for (size_t i = 0; i < call->untaken.count; i++) {
-        const struct tensor *kernel = call->untaken.items[i];
-        if (!ends_with(kernel->name, "recurrent_kernel"))
-            continue;
-        int gates = (int)dim_div(call->scope, kernel->dims[1], kernel->dims[0]).offset;
-        stack.sizes.gates = gates > stack.sizes.gates ? gates : stack.sizes.gates;
-        stack.sizes.state = dim_max(call->scope, stack.sizes.state, kernel->dims[0]);
-        stack.layers++;
+    const struct tensor *x = tape_dropout(block_tape(call), call->x, block_drops(call, "dropout", false));
+    struct recurrent_sizes sizes = {x->rank == 3 ? x->dims[1] : dim_of(1), x->dims[0], .directions = 1};
+    while (call->untaken.count) {
+        const dim *recurrence = call->untaken.items[1]->dims;
+        bool has_bias = call->untaken.count > 2 && ends_with(call->untaken.items[2]->name, "bias");
+        sizes.state = recurrence[0];
+        sizes.gates = (int)dim_div(call->scope, recurrence[1], recurrence[0]).offset;
+        x = block_record_cells(call, x, &sizes, sizes.state, 2 + has_bias);
     }
-    run_cells(call, &stack);
+    block_return_steps(call, x, call->made->rank == x->rank);
 }
 
 void keras_record_conv_lstm(struct block_call *call)
 {
     const struct tensor *x = call->x, *out = call->made;
-    int axes = x->rank - 2;
-    dim state = dim_product(call->scope, out->dims + out->rank - axes, (size_t)axes);
-    run_cells(call, &(struct recurrent_stack){{x->dims[1], x->dims[0], .state = state, 1, LSTM_GATES}, .layers = 1});
+    size_t axes = (size_t)x->rank - 2;
+    struct recurrent_sizes sizes = {x->dims[1],
+                                    x->dims[0],
+                                    dim_product(call->scope, x->dims + 2, axes),
+                                    dim_product(call->scope, out->dims + out->rank - axes, axes),
+                                    1,
+                                    LSTM_GATES};
+    x = tape_reshape(block_tape(call), x, DIMS(sizes.batch, sizes.steps, sizes.features));
+    block_return_steps(call, block_record_cells(call, x, &sizes, sizes.state, call->untaken.count),
+                       out->rank == call->x->rank);
 }
 
 enum { QUERY, VALUE, KEY, MASK };
@@ -119,8 +117,8 @@ void keras_record_projected_attention(struct block_call *call)
         gate = tape_apply(tape, LIKE_RELU, TENSORS(project(call, call->x, axes, &heads)));
     const struct tensor *value = project(call, block_input(call, VALUE), axes, &key_heads);
     attention.query = tape_split_heads(tape, query, heads);
-    attention.key = record_shared_heads(tape, key, key_heads, heads);
-    attention.value = record_shared_heads(tape, value, key_heads, heads);
+    attention.key = tape_repeat_heads(tape, tape_split_heads(tape, key, key_heads), heads);
+    attention.value = tape_repeat_heads(tape, tape_split_heads(tape, value, key_heads), heads);
     const struct tensor *mixed = tape_join_heads(tape, tape_attention(tape, attention, &weights));
     if (gate)
         mixed = tape_apply(tape, LIKE_MUL, TENSORS(mixed, gate));

@@ -102,7 +102,7 @@ static const struct block_type types[] = {
             {"input2", TYPES_FLOAT, PORT_SAME, RANKS(1, MAX_RANK)}),
      ATTRS(SIZE_CHECK("in1_features"), SIZE_CHECK("in2_features"), COUNT_OPTION("out_features"), FLAG("bias", true),
            FACTORY_OPTIONS),
-     .memory = KEEPS_INPUTS | SCRATCH, .inner = {0, 1, 2}},
+     .memory = KEEPS_INPUTS | SCRATCH, .inner = {0, 0, 1}},
     {"nn.Embedding", infer_embedding, "Looks each id up in a table, which appends an axis of `embedding_dim`", TABLE,
      .base = "embedding", .parameter_names = "embedding=weight",
      ATTRS(COUNT_OPTION("num_embeddings"), COUNT_MEANING("embedding_dim", "embedding_size"), TABLE_OPTIONS,
@@ -116,10 +116,10 @@ static const struct block_type types[] = {
            {"mode", ATTR_STRING, DEFAULT_WORD("mean"), .choices = "sum|mean|max"}, FLAG("include_last_offset", false)),
      .record = nn_record_embedding_bag},
     {"nn.CosineSimilarity", infer_cosine_similarity, "Broadcasts its inputs and drops `dim`", TWO_FLOATS,
-     ATTRS({"dim", ATTR_INT, DEFAULT(1)}, INERT_REAL("eps", 1e-8)), .memory = LIKE_LOSS, .inner = {2, 3, 4}},
+     ATTRS({"dim", ATTR_INT, DEFAULT(1)}, INERT_REAL("eps", 1e-8)), .memory = LIKE_LOSS, .inner = {2, 3, 2}},
     {"nn.PairwiseDistance", infer_pairwise_distance, "Broadcasts its inputs and drops the last axis", TWO_FLOATS,
      ATTRS(INERT_REAL("p", 2), INERT_REAL("eps", 1e-6), FLAG("keepdim", false)), .memory = AUTOCAST_FLOAT32,
-     .inner = {1, 2, 2}},
+     .inner = {1, 2, 1}},
     {0},
 };
 

@@ -119,11 +119,10 @@ void nn_record_transformer(struct block_call *call)
 
 void nn_record_cell(struct block_call *call)
 {
-    struct recurrent_stack cell = {{dim_of(1), call->x->rank == 2 ? call->x->dims[0] : dim_of(1),
+    struct recurrent_sizes sizes = {dim_of(1), call->x->rank == 2 ? call->x->dims[0] : dim_of(1),
                                     .state = block_count(call, "hidden_size"), .directions = 1,
-                                    .gates = call->type->variant},
-                                   .layers = 1};
-    tape_recurrent_stack(block_tape(call), &cell, block_take_operands(call, call->inputs), call->outputs);
+                                    .gates = call->type->variant};
+    block_return_steps(call, block_record_cells(call, call->x, &sizes, sizes.state, call->untaken.count), true);
 }
 
 /* It notes which bag each id is in. */

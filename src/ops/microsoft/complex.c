@@ -51,7 +51,7 @@ static bool infer_irfft(struct op_call *call)
 
 #define PRODUCT(name)                                                                                                  \
     ROW(name, .since = 1, .summary = "A and B, each `[..., 2]`, broadcast together",                                   \
-        INPUTS(RANKED_FLOATS("A"), RANKED_FLOATS("B")), .infer = infer_complex_product)
+        INPUTS(RANKED_FLOATS("A"), RANKED_FLOATS("B")), .infer = infer_complex_product, .memory = LIKE_MUL)
 #define TRANSFORM                                                                                                      \
     INPUTS(RANKED_FLOATS("X")), ATTRS({"signal_ndim", ATTR_INT, DEFAULT(1)}, {"onesided", ATTR_INT, DEFAULT(1)},       \
                                       {"normalized", ATTR_BOOL, DEFAULT(0)})
@@ -59,8 +59,10 @@ static bool infer_irfft(struct op_call *call)
 static const struct op_def rows[] = {
     PRODUCT("ComplexMul"),
     PRODUCT("ComplexMulConj"),
-    {"Rfft", .since = 1, .summary = "`[..., n]` gives `[..., n // 2 + 1, 2]`", TRANSFORM, .infer = infer_rfft},
-    {"Irfft", .since = 1, .summary = "`[..., n, 2]` gives `[..., 2 * (n - 1)]`", TRANSFORM, .infer = infer_irfft},
+    {"Rfft", .since = 1, .summary = "`[..., n]` gives `[..., n // 2 + 1, 2]`", TRANSFORM, .infer = infer_rfft,
+     .memory = SCRATCH | BACKWARD_SCRATCH},
+    {"Irfft", .since = 1, .summary = "`[..., n, 2]` gives `[..., 2 * (n - 1)]`", TRANSFORM, .infer = infer_irfft,
+     .memory = SCRATCH | BACKWARD_SCRATCH},
     {0},
 };
 

@@ -192,7 +192,7 @@ static const struct op_def rows[] = {
      ATTRS(DECODER_ATTRS, {"causal", ATTR_BOOL, DEFAULT(1)}, {"smooth_softmax", ATTR_INT, DEFAULT(-1)},
            {"qk_output", ATTR_INT, DEFAULT(0)}, {"kv_cache_bit_width", ATTR_INT, DEFAULT(0)},
            {"sliding_window_cache", ATTR_INT, DEFAULT(0)}),
-     .prepare = prepare_caches, .infer = infer_group_query},
+     .prepare = prepare_caches, .infer = infer_group_query, .record = record_group_query},
     {"SparseAttention", .since = 1, .summary = "`[N, T, num_heads * head size]`; the caches keep their shape",
      INPUTS(QUERY_KEY_VALUE, FLOATS("past_key"), FLOATS("past_value"), INDICES("block_row_indices"),
             INDICES("block_col_indices"), INDICES("total_sequence_length"), INDICES("key_total_sequence_lengths"),

@@ -103,7 +103,7 @@ static bool infer_blocked_upsample(struct op_call *call)
     ROW(name, .since = 1, .variant = (layout), .summary = (text),                                                      \
         INPUTS(FLOATS("X"), FLOATS("W"), OPTIONAL_FLOATS("B"), OPTIONAL_FLOATS(addend)),                               \
         ATTRS(CONVOLUTION_ATTRS, {"activation", ATTR_STRING}, {"activation_params", ATTR_REALS}),                      \
-        .infer = infer_fused_conv)
+        .infer = infer_fused_conv, .memory = LIKE_CONVOLUTION, .record = record_fused_activation)
 #define CHANNELS_LAST ROW("channels_last", ATTR_BOOL, DEFAULT(0))
 #define WINDOW_ATTRS POOL_ATTRS, ROW("ceil_mode", ATTR_INT, DEFAULT(0)), ROW("dilations", ATTR_INTS, .otherwise = "1s")
 #define POOL_SCALES                                                                                                    \
@@ -115,29 +115,34 @@ static const struct op_def rows[] = {
     FUSED_CONV("NhwcFusedConv", IMAGE_CHANNELS_LAST, "Z", "As `FusedConv`, on an image with its channels last"),
     {"NhwcConv", .since = 1, .variant = IMAGE_CHANNELS_LAST | WEIGHTS_CHANNELS_LAST,
      .summary = "As `Conv`, with the channels last in the image and the weights",
-     INPUTS(FLOATS("X"), FLOATS("W"), OPTIONAL_FLOATS("B")), ATTRS(CONVOLUTION_ATTRS), .infer = infer_conv},
+     INPUTS(FLOATS("X"), FLOATS("W"), OPTIONAL_FLOATS("B")), ATTRS(CONVOLUTION_ATTRS), .infer = infer_conv,
+     .memory = LIKE_CONVOLUTION},
     {"QLinearConv", .since = 1, .summary = "As ONNX's, in either layout", QLINEAR_CONV_INPUTS,
-     OUTPUTS({"y", .like = 7}), ATTRS(CONVOLUTION_ATTRS, CHANNELS_LAST), .infer = infer_qlinear_conv},
+     OUTPUTS({"y", .like = 7}), ATTRS(CONVOLUTION_ATTRS, CHANNELS_LAST), .infer = infer_qlinear_conv,
+     .record = record_inference_only},
     {"ConvTransposeWithDynamicPads", .since = 1, .summary = "As `ConvTranspose`, with the pads as an input",
      INPUTS(RANKED_FLOATS("X"), RANKED_FLOATS("W"), {"Pads", TYPE(INT64), PORT_OPTIONAL | PORT_ANY_RANK},
             OPTIONAL_FLOATS("B")),
-     ATTRS(CONVOLUTION_ATTRS, {"output_padding", ATTR_INTS, .otherwise = "0s"}), .infer = infer_padded_conv_transpose},
+     ATTRS(CONVOLUTION_ATTRS, {"output_padding", ATTR_INTS, .otherwise = "0s"}), .infer = infer_padded_conv_transpose,
+     .memory = LIKE_CONVOLUTION},
     {"NhwcMaxPool", .since = 1, .variant = IMAGE_CHANNELS_LAST, .summary = "As `MaxPool`, with the channels last",
-     INPUTS({"x", TYPES_BYTE, PORT_ANY_RANK}), ATTRS(WINDOW_ATTRS), .infer = infer_pool},
+     INPUTS({"x", TYPES_BYTE, PORT_ANY_RANK}), ATTRS(WINDOW_ATTRS), .infer = infer_pool,
+     .record = record_inference_only},
     {"MaxpoolWithMask", .since = 1, .summary = "As `MaxPool`", INPUTS(FLOATS("X"), INDICES("M")),
-     ATTRS(POOL_ATTRS, {"storage_order", ATTR_INT, DEFAULT(0)}), .infer = infer_pool},
+     ATTRS(POOL_ATTRS, {"storage_order", ATTR_INT, DEFAULT(0)}), .infer = infer_pool, .memory = LIKE_MAX_POOL},
     {"QLinearAveragePool", .since = 1, .summary = "As `AveragePool`, in either layout",
      INPUTS({"X", TYPES_BYTE, PORT_SAME | PORT_ANY_RANK}, POOL_SCALES),
      ATTRS(POOL_ATTRS, {"ceil_mode", ATTR_INT, DEFAULT(0)}, {"count_include_pad", ATTR_BOOL, DEFAULT(0)},
            CHANNELS_LAST),
-     .infer = infer_quantized_pool},
+     .infer = infer_quantized_pool, .record = record_inference_only},
     {"QLinearGlobalAveragePool", .since = 1, .summary = "As `GlobalAveragePool`, in either layout",
-     INPUTS({"X", TYPES_BYTE, PORT_SAME}, POOL_SCALES), ATTRS(CHANNELS_LAST), .infer = infer_quantized_global_pool},
+     INPUTS({"X", TYPES_BYTE, PORT_SAME}, POOL_SCALES), ATTRS(CHANNELS_LAST), .infer = infer_quantized_global_pool,
+     .record = record_inference_only},
     GRID_SAMPLE(1, TYPES_IEEE, "bilinear", "bilinear|nearest|bicubic"),
     {"CropAndResize", .since = 1, .summary = "`[N, C, H, W]` and regions `[R, 4]` give `[R, C, *crop_size]`",
      INPUTS(FLOATS("X"), FLOATS("rois"), INDICES("batch_indices"), INDICES("crop_size")),
      ATTRS({"mode", ATTR_STRING, DEFAULT_WORD("bilinear")}, {"extrapolation_value", ATTR_REAL, DEFAULT(0)}),
-     .infer = infer_crop_and_resize},
+     .infer = infer_crop_and_resize, .memory = LIKE_GATHER},
     {0},
 };
 
@@ -147,20 +152,20 @@ const struct op_family microsoft_image_family = {"Convolutions and pools", rows}
 
 static const struct op_def blocked_rows[] = {
     {"ReorderInput", .since = 1, .summary = "`[N, C, *S]`, with C padded to a multiple of 8 or 16", IMAGE,
-     ATTRS(CHANNELS_LAST), .infer = infer_reorder_input},
+     ATTRS(CHANNELS_LAST), .infer = infer_reorder_input, .memory = KEEPS_NOTHING},
     {"ReorderOutput", .since = 1, .summary = "`[N, channels, *S]`, or with the channels last", IMAGE,
-     ATTRS({"channels", ATTR_INT, DEFAULT(0)}, CHANNELS_LAST), .infer = infer_reorder_output},
+     ATTRS({"channels", ATTR_INT, DEFAULT(0)}, CHANNELS_LAST), .infer = infer_reorder_output, .memory = KEEPS_NOTHING},
     FUSED_CONV("Conv", 0, "Sum", "As `FusedConv`"),
     {"MaxPool", .since = 1, .summary = "As ONNX's", IMAGE, ATTRS(WINDOW_ATTRS, {"storage_order", ATTR_INT, DEFAULT(0)}),
-     .infer = infer_pool},
+     .infer = infer_pool, .memory = LIKE_MAX_POOL},
     {"AveragePool", .since = 1, .summary = "As ONNX's", IMAGE,
-     ATTRS(WINDOW_ATTRS, {"count_include_pad", ATTR_BOOL, DEFAULT(0)}), .infer = infer_pool},
-    {"GlobalMaxPool", .since = 1, .summary = "As ONNX's", IMAGE, .infer = infer_global_pool},
-    {"GlobalAveragePool", .since = 1, .summary = "As ONNX's", IMAGE, .infer = infer_global_pool},
+     ATTRS(WINDOW_ATTRS, {"count_include_pad", ATTR_BOOL, DEFAULT(0)}), .infer = infer_pool, .memory = LIKE_AVG_POOL},
+    {"GlobalMaxPool", .since = 1, .summary = "As ONNX's", IMAGE, .infer = infer_global_pool, .memory = LIKE_MAX_POOL},
+    {"GlobalAveragePool", .since = 1, .summary = "As ONNX's", IMAGE, .infer = infer_global_pool, .memory = LIKE_MEAN},
     {"Upsample", .since = 1, .summary = "Each size times its scale", IMAGE,
      ATTRS({"scales", ATTR_INTS, .required = true}, {"mode", ATTR_STRING, DEFAULT_WORD("nearest")},
            {"coordinate_transformation_mode", ATTR_STRING, DEFAULT_WORD("asymmetric")}),
-     .infer = infer_blocked_upsample},
+     .infer = infer_blocked_upsample, .memory = LIKE_INTERPOLATE},
     {0},
 };
 

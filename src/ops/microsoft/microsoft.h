@@ -2,6 +2,7 @@
 #ifndef SHAPED_OPS_MICROSOFT_MICROSOFT_H
 #define SHAPED_OPS_MICROSOFT_MICROSOFT_H
 
+#include "ops/microsoft/memory.h"
 #include "ops/onnx/runtime.h"
 
 /* The commonest inputs. Each takes an unknown rank; those that are not scales or indices share one dtype. */

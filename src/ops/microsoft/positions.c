@@ -114,10 +114,10 @@ static bool infer_gated_position_bias(struct op_call *call)
 
 static const struct op_def rows[] = {
     {"RotaryEmbedding", .since = 1, .summary = "The input's shape; the caches must be as long as the sequence",
-     ROTARY_INPUTS, ATTRS(ROTARY_ATTRS), .infer = infer_rotary_embedding},
+     ROTARY_INPUTS, ATTRS(ROTARY_ATTRS), .infer = infer_rotary_embedding, .memory = LIKE_ROTATION},
     {"MRotaryEmbedding", .since = 1, .summary = "The input's shape; position_ids is `[3, N, T]`", ROTARY_INPUTS,
      ATTRS(ROTARY_ATTRS, {"mrope_section", ATTR_INTS, .required = true}, {"mrope_layout", ATTR_INT, DEFAULT(0)}),
-     .infer = infer_multimodal_rotary},
+     .infer = infer_multimodal_rotary, .memory = LIKE_ROTATION},
     {"GemmaRotaryEmbedding", .since = 1, .summary = "Two tensors of q's shape",
      INPUTS({"emb", TYPE(FLOAT32), PORT_ANY_RANK}, FLOATS("q"), FLOATS("q_rot"), FLOATS("k"), FLOATS("k_rot")),
      OUTPUTS({"output1", .like = 1}, {"output2", .like = 1}), .infer = infer_gemma_rotary},
@@ -126,7 +126,7 @@ static const struct op_def rows[] = {
      INPUTS(FLOATS("bias_table"), {"query_length", TYPE(INT64), PORT_ANY_RANK},
             {"key_length", TYPE(INT64), PORT_ANY_RANK}),
      ATTRS(REQUIRED_INT("max_distance"), {"is_bidirectional", ATTR_BOOL, DEFAULT(0)}),
-     .infer = infer_relative_position_bias},
+     .infer = infer_relative_position_bias, .memory = FIRST_GRADIENT | KEEPS_POSITIONS},
     {"GatedRelativePositionBias", .since = 1, .summary = "`[N, T, F]` gives `[N, num_heads, T, T]`",
      INPUTS(FLOATS("query_layer"), FLOATS("query_bias"), FLOATS("rel_pos"), FLOATS("weight"), FLOATS("bias"),
             FLOATS("eco_a"), OPTIONAL_INDICES("token_offset")),

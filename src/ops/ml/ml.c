@@ -1,4 +1,6 @@
 #include "ops/ml/ml.h"
+#include "ops/onnx/memory.h"
+#include "shape/cost.h"
 
 size_t ml_length(struct op_call *call, const char *name)
 {
@@ -74,4 +76,19 @@ void ml_classify(struct op_call *call, dim rows, enum dtype label_dtype, dim sco
     call->outputs[0].dtype = label_dtype;
     tensor_set_shape(call->arena, &call->outputs[0], DIMS(rows));
     tensor_set_shape(call->arena, &call->outputs[1], DIMS(rows, scores));
+}
+
+void record_with_tables(struct op_call *call)
+{
+    struct tape *tape = op_tape(call);
+    dim bytes = dim_of(0);
+    for (size_t i = 0; i < call->attrs.count; i++) {
+        const struct attr_value *value = &call->attrs.given[i].value;
+        if (value->kind == VALUE_LIST)
+            bytes = dim_add_int(call->scope, bytes, (int64_t)(value->list.count * sizeof(float)));
+        else if (value->kind == VALUE_TENSOR)
+            bytes = cost_add(call->scope, bytes, tensor_bytes(call->scope, value->tensor));
+    }
+    tape_call(tape, RESIDENT, (struct tensor_list){0}, TENSORS(tape_tensor(tape, DTYPE_UINT8, &bytes, 1)));
+    record_inference_only(call);
 }

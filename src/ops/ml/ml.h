@@ -45,4 +45,7 @@ bool ml_require_features(struct rule *rule, const struct tensor *x, size_t count
 /* Outputs of [N] labels and [N, scores]. */
 void ml_classify(struct op_call *call, dim rows, enum dtype label_dtype, dim scores);
 
+/* A `record` for an op whose weights or tables are lists among its attributes. */
+void record_with_tables(struct op_call *call);
+
 #endif

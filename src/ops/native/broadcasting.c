@@ -1,4 +1,5 @@
 /* Ops of two operands that broadcast, and their gradients. */
+#include "ops/native/native.h"
 #include "ops/native/promote.h"
 #include "ops/native/values.h"
 #include "shape/broadcast.h"
@@ -174,28 +175,33 @@ static const struct attr_def result_dtype[] = {{"dtype", ATTR_DTYPE, .otherwise 
     BINARY(op_name, what ", in the promoted dtype; integers give float32", op),                                        \
         .inputs = numeric_operands, .attrs = result_dtype, .prepare = prepare_division
 #define BITWISE(op_name, what, op)                                                                                     \
-    BINARY(op_name, what " of each pair of bits, in the promoted dtype", (op) | ON_BITS), .inputs = bit_operands,      \
-                                                                                          .prepare = prepare_promoted
+    BINARY(op_name, what " of each pair of bits, in the promoted dtype", (op) | ON_BITS),                              \
+        .inputs = bit_operands, .prepare = prepare_promoted, .memory = LIKE_NEG
 #define COMPARISON(op_name, what, op)                                                                                  \
-    BINARY(op_name, "Whether " what, op), .inputs = any_operands, .outputs = bool_output, .prepare = prepare_comparison
+    BINARY(op_name, "Whether " what, op), .inputs = any_operands, .outputs = bool_output,                              \
+                                          .prepare = prepare_comparison, .memory = LIKE_NEG
 #define LOGIC(op_name, what, op)                                                                                       \
-    BINARY(op_name, "Whether " what, op), .inputs = numeric_operands, .outputs = bool_output, .prepare = prepare_logic
+    BINARY(op_name, "Whether " what, op), .inputs = numeric_operands, .outputs = bool_output,                          \
+                                          .prepare = prepare_logic, .memory = LIKE_NEG
 
 static const struct op_def binary_ops[] = {
-    {ARITHMETIC("add", "x + y", ARITH_ADD)},
-    {ARITHMETIC("subtract", "x - y", ARITH_SUB), .aliases = "sub"},
-    {ARITHMETIC("reversesubtract", "y - x", ARITH_SUB | REVERSED)},
-    {ARITHMETIC("multiply", "x * y", ARITH_MUL), .aliases = "mul"},
-    {ARITHMETIC("squaredsubtract", "The square of x - y", ARITH_SUB | SQUARED), .aliases = "squareddifference"},
-    {ARITHMETIC("maximum", "The greater of x and y", ARITH_MAX)},
-    {ARITHMETIC("minimum", "The lesser of x and y", ARITH_MIN)},
-    {ARITHMETIC("pow", "x to the power y", ARITH_POW), .aliases = "power"},
-    {ARITHMETIC("mod", "The remainder of x / y", ARITH_FLOOR_MOD | DIVIDES | TRUNCATES_IN_ND4J)},
-    {ARITHMETIC("floormod", "The remainder of x / y with y's sign", ARITH_FLOOR_MOD | DIVIDES)},
-    {ARITHMETIC("floordiv", "x / y rounded down", ARITH_FLOOR_DIV | DIVIDES | TRUNCATES_IN_ND4J)},
-    {DIVISION("divide", "x / y", ARITH_DIV | DIVIDES), .aliases = "div"},
-    {DIVISION("realdiv", "x / y", ARITH_DIV | DIVIDES)},
-    {DIVISION("reversedivide", "y / x", ARITH_DIV | DIVIDES | REVERSED)},
+    {ARITHMETIC("add", "x + y", ARITH_ADD), .memory = LIKE_ADD},
+    {ARITHMETIC("subtract", "x - y", ARITH_SUB), .aliases = "sub", .memory = LIKE_NEG},
+    {ARITHMETIC("reversesubtract", "y - x", ARITH_SUB | REVERSED), .memory = LIKE_NEG},
+    {ARITHMETIC("multiply", "x * y", ARITH_MUL), .aliases = "mul", .memory = LIKE_MUL},
+    {ARITHMETIC("squaredsubtract", "The square of x - y", ARITH_SUB | SQUARED), .aliases = "squareddifference",
+     .memory = LIKE_NEG | KEEPS_COPY | SCRATCH | BACKWARD_SCRATCH},
+    {ARITHMETIC("maximum", "The greater of x and y", ARITH_MAX), .memory = LIKE_MAXIMUM},
+    {ARITHMETIC("minimum", "The lesser of x and y", ARITH_MIN), .memory = LIKE_MAXIMUM},
+    {ARITHMETIC("pow", "x to the power y", ARITH_POW), .aliases = "power", .memory = LIKE_POW},
+    {ARITHMETIC("mod", "The remainder of x / y", ARITH_FLOOR_MOD | DIVIDES | TRUNCATES_IN_ND4J),
+     .record = record_division},
+    {ARITHMETIC("floormod", "The remainder of x / y with y's sign", ARITH_FLOOR_MOD | DIVIDES),
+     .record = record_division},
+    {ARITHMETIC("floordiv", "x / y rounded down", ARITH_FLOOR_DIV | DIVIDES | TRUNCATES_IN_ND4J), .memory = LIKE_NEG},
+    {DIVISION("divide", "x / y", ARITH_DIV | DIVIDES), .aliases = "div", .record = record_division},
+    {DIVISION("realdiv", "x / y", ARITH_DIV | DIVIDES), .record = record_division},
+    {DIVISION("reversedivide", "y / x", ARITH_DIV | DIVIDES | REVERSED), .record = record_reversed_division},
     {BITWISE("bitwise_and", "The AND", ARITH_AND)},
     {BITWISE("bitwise_or", "The OR", ARITH_OR)},
     {BITWISE("bitwise_xor", "The exclusive OR", ARITH_XOR)},
@@ -220,7 +226,8 @@ static const struct output_def gradient_outputs[] = {{"grad_x"}, {"grad_y", .lik
 #define GRADIENT(forward)                                                                                              \
     .name = forward "_bp",                                                                                             \
     .summary = "The gradients of " forward ", shaped as x and as y; grad is shaped as its result",                     \
-    .inputs = gradient_inputs, .outputs = gradient_outputs, .infer = infer_gradient
+    .inputs = gradient_inputs, .outputs = gradient_outputs, .infer = infer_gradient, .memory = SCRATCH,                \
+    .record = record_inference_only
 
 static const struct op_def gradient_ops[] = {
     {GRADIENT("add")},

@@ -124,21 +124,23 @@ static bool infer_broadcast_to(struct op_call *call)
 
 static const struct op_def ops[] = {
     {"tile", .summary = "x laid reps times along each axis; the shorter of x's shape and reps gets leading 1s",
-     INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("reps")), ATTRS({"reps", ATTR_DIMS, FROM_INPUT}), .infer = infer_tile},
+     INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("reps")), ATTRS({"reps", ATTR_DIMS, FROM_INPUT}), .infer = infer_tile,
+     .memory = FIRST_GRADIENT},
     {"repeat",
      .summary = "Each slice along axis repeated, by one count for all or one for each. Without axis, x is flattened "
                 "first",
      INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("repeats")),
-     ATTRS({"repeats", ATTR_DIMS, FROM_INPUT}, {"axis", ATTR_INT, .otherwise = "none"}), .infer = infer_repeat},
+     ATTRS({"repeats", ATTR_DIMS, FROM_INPUT}, {"axis", ATTR_INT, .otherwise = "none"}), .infer = infer_repeat,
+     .memory = FIRST_GRADIENT},
     {"pad", .summary = "x with each axis widened by a [before, after] pair",
      INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("paddings")),
      ATTRS({"paddings", ATTR_ANY, FROM_INPUT},
            {"mode", ATTR_STRING, DEFAULT_WORD("constant"), .choices = "constant|reflect|symmetric"},
            {"value", ATTR_ANY, DEFAULT(0)}),
-     .infer = infer_pad},
+     .infer = infer_pad, .record = record_padding},
     {"broadcast_to", .summary = "x stretched to shape, along its axes of size 1 and along new leading ones",
      INPUTS({"x", 0, PORT_ANY_RANK}, ARGUMENT("shape")), ATTRS({"shape", ATTR_DIMS, FROM_INPUT}),
-     .infer = infer_broadcast_to},
+     .infer = infer_broadcast_to, .memory = VIEW_EXPANDED},
     {0},
 };
 

@@ -160,7 +160,7 @@ static const struct input_def convolution_inputs[] = {{"x", TYPES_NUMERIC, PORT_
     .name = (op_name), .variant = sizeof(axes) - 1, .summary = (what), .infer = (rule)
 #define CONVOLUTION(op_name, axes, what, rule)                                                                         \
     IMAGE_OP(op_name, axes, what, rule), .inputs = convolution_inputs, ATTRS(WINDOW_ATTRS(DEFAULT(1), axes)),          \
-                                         .prepare = prepare_convolution
+                                         .prepare = prepare_convolution, .memory = LIKE_CONVOLUTION
 #define POOL(op_name, axes, what)                                                                                      \
     IMAGE_OP(op_name, axes, what " of each window, channel by channel", infer_pool),                                   \
         .inputs = numeric_image,                                                                                       \
@@ -181,18 +181,19 @@ static const struct op_def ops[] = {
                  infer_deconvolution)},
     {CONVOLUTION("depthwise_conv2d", "HW", "M filters for each of C channels, with w [kH, kW, C, M] and bias [C * M]",
                  infer_depthwise)},
-    {POOL("maxpool2d", "HW", "The greatest element"), .aliases = "maxpool"},
-    {POOL("avgpool2d", "HW", "The mean"), .aliases = "avgpool"},
-    {POOL("maxpool3d", "DHW", "The greatest element"), .aliases = "maxpool3dnew"},
-    {POOL("avgpool3d", "DHW", "The mean"), .aliases = "avgpool3dnew"},
+    {POOL("maxpool2d", "HW", "The greatest element"), .aliases = "maxpool", .memory = LIKE_MAX_POOL},
+    {POOL("avgpool2d", "HW", "The mean"), .aliases = "avgpool", .memory = LIKE_AVG_POOL},
+    {POOL("maxpool3d", "DHW", "The greatest element"), .aliases = "maxpool3dnew", .memory = LIKE_MAX_POOL},
+    {POOL("avgpool3d", "DHW", "The mean"), .aliases = "avgpool3dnew", .memory = LIKE_AVG_POOL},
     {IMAGE_OP("upsampling2d", "HW", "x with its height and width multiplied by factor", infer_upsampling),
-     .aliases = "upsampling", .inputs = any_image, ATTRS({"factor", ATTR_DIMS, DEFAULT(2)}, FORMAT_ATTR("HW"))},
+     .aliases = "upsampling", .inputs = any_image, ATTRS({"factor", ATTR_DIMS, DEFAULT(2)}, FORMAT_ATTR("HW")),
+     .memory = LIKE_INTERPOLATE},
     {IMAGE_OP("space_to_depth", "HW", "Moves each square of block_size pixels a side into the channels",
               infer_space_to_depth),
-     .prepare = nd4j_prepare_row_major, .inputs = any_image, .attrs = block_attrs},
+     .prepare = nd4j_prepare_row_major, .inputs = any_image, .attrs = block_attrs, .memory = KEEPS_NOTHING},
     {IMAGE_OP("depth_to_space", "HW", "Spreads the channels over squares of block_size pixels a side",
               infer_depth_to_space),
-     .prepare = nd4j_prepare_row_major, .inputs = any_image, .attrs = block_attrs},
+     .prepare = nd4j_prepare_row_major, .inputs = any_image, .attrs = block_attrs, .memory = KEEPS_NOTHING},
     {0},
 };
 

@@ -78,18 +78,18 @@ static const struct op_def ops[] = {
      .summary = "x where cond is true and y elsewhere, broadcast and promoted. With cond alone, the int64 indices of "
                 "its true elements: [count, rank]",
      INPUTS({"cond", TYPE(BOOL), PORT_ANY_RANK}, {"x", 0, OPTIONAL}, {"y", 0, OPTIONAL}),
-     .prepare = prepare_native_where, .infer = infer_native_where},
-    {SOFTMAX("softmax", "Exponentials that sum to 1")},
-    {SOFTMAX("log_softmax", "The logarithm of the softmax")},
+     .prepare = prepare_native_where, .infer = infer_native_where, .memory = LIKE_WHERE},
+    {SOFTMAX("softmax", "Exponentials that sum to 1"), .memory = LIKE_SOFTMAX},
+    {SOFTMAX("log_softmax", "The logarithm of the softmax"), .memory = LIKE_SOFTMAX},
     {"layer_norm", .summary = "x normalised over axes; gain and bias have x's dims at those axes, in ascending order",
      INPUTS({"x", TYPES_NUMERIC}, {"gain", TYPES_NUMERIC, OPTIONAL}, {"bias", TYPES_NUMERIC, OPTIONAL}),
      ATTRS(AXES_ATTR(DEFAULT(-1)), {"epsilon", ATTR_REAL, DEFAULT_REAL(1e-5)}), .prepare = prepare_layer,
-     .infer = infer_layer_norm},
+     .infer = infer_layer_norm, .record = record_native_layer_norm},
     {"batchnorm", .summary = "x normalised by given statistics; every other input is a vector as long as x's axis",
      INPUTS({"x", TYPES_NUMERIC}, {"mean", TYPES_NUMERIC, PORT_ANY_RANK}, {"variance", TYPES_NUMERIC, PORT_ANY_RANK},
             {"gamma", TYPES_NUMERIC, OPTIONAL}, {"beta", TYPES_NUMERIC, OPTIONAL}),
      ATTRS({"axis", ATTR_INT, DEFAULT(1)}, {"epsilon", ATTR_REAL, DEFAULT_REAL(1e-5)}), .prepare = prepare_batch_norm,
-     .infer = infer_batch_norm},
+     .infer = infer_batch_norm, .record = record_native_batch_norm},
     {0},
 };
 

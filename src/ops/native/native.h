@@ -3,6 +3,7 @@
 #define SHAPED_OPS_NATIVE_NATIVE_H
 
 #include "graph/toolkit.h"
+#include "ops/native/memory.h"
 #include "ops/native/nd4j.h"
 #include "ops/native/promote.h"
 #include "ops/native/view.h"

@@ -228,7 +228,7 @@ static const struct op_def ops[] = {
      SCALAR_QUERY(DTYPE_BOOL, infer_are_broadcastable)},
     {"broadcast_dynamic_shape", .summary = "The shapes that the integer vectors hold, broadcast together",
      INPUTS({"shape", TYPES_INTEGRAL, PORT_VARIADIC | PORT_ANY_RANK}), .prepare = prepare_dynamic_shape,
-     .infer = infer_dynamic_shape},
+     .infer = infer_dynamic_shape, .memory = NO_GRADIENT},
     {"broadcast_backward_axes",
      .summary = "The axes of result that a gradient sums over: those that operand lacks, or is stretched along",
      INPUTS({"operand"}, {"result"}), VECTOR_QUERY(infer_backward_axes)},

@@ -1,4 +1,5 @@
 /* Matrix and tensor products, and the queries that plan them. */
+#include "ops/native/native.h"
 #include "ops/native/query.h"
 #include "shape/product.h"
 
@@ -172,18 +173,19 @@ static const struct op_def ops[] = {
      .summary = "[..., m, k] by [..., k, n] gives [..., m, n], in the promoted dtype. Batch axes broadcast, and a "
                 "vector gives no m or n",
      .inputs = factors, ATTRS(TRANSPOSE_ATTRS, {"transpose_result", ATTR_BOOL, DEFAULT_BOOL(false)}),
-     .prepare = prepare_matmul, .infer = infer_matmul},
+     .prepare = prepare_matmul, .infer = infer_matmul, .record = record_native_matmul},
     {"tensordot", "tensormmul",
      .summary = "Sums over paired axes, which leaves a's other dims and then b's. axes is [axes_a, axes_b], or how "
                 "many of a's last axes pair with b's first",
-     .inputs = factors, .attrs = pair_attrs, .prepare = prepare_tensordot, .infer = infer_tensordot},
+     .inputs = factors, .attrs = pair_attrs, .prepare = prepare_tensordot, .infer = infer_tensordot,
+     .record = record_tensordot},
     {"einsum", .summary = "NumPy's Einstein summation, in the promoted dtype",
      INPUTS({"x", TYPES_NUMERIC, PORT_VARIADIC | PORT_ANY_RANK}), ATTRS({"equation", ATTR_STRING, .required = true}),
-     .prepare = prepare_promoted, .infer = infer_einsum},
+     .prepare = prepare_promoted, .infer = infer_einsum, .record = record_einsum},
     {"xw_plus_b", .summary = "x [m, k] by w [k, n], plus b [n], in the promoted dtype",
      INPUTS({"x", TYPES_NUMERIC, PORT_ANY_RANK}, {"w", TYPES_NUMERIC, PORT_ANY_RANK},
             {"b", TYPES_NUMERIC, PORT_ANY_RANK}),
-     .prepare = prepare_xw_plus_b, .infer = infer_xw_plus_b},
+     .prepare = prepare_xw_plus_b, .infer = infer_xw_plus_b, .memory = LIKE_MATMUL},
     {"matrix_product_shape",
      .summary = "The shape of matmul's result for ranks 1 and 2, except that a vector a is a row and two vectors give "
                 "[1, 1]",
@@ -194,7 +196,7 @@ static const struct op_def ops[] = {
      INPUTS({"a"}, {"b"}),
      OUTPUTS({"shape", DTYPE_INT64}, {"a_axes", DTYPE_INT64}, {"b_axes", DTYPE_INT64}, {"a_shape", DTYPE_INT64},
              {"b_shape", DTYPE_INT64}),
-     .attrs = pair_attrs, .prepare = prepare_vector_answer, .infer = infer_tensordot_plan},
+     .attrs = pair_attrs, .prepare = prepare_vector_answer, .infer = infer_tensordot_plan, .memory = NO_GRADIENT},
     {0},
 };
 

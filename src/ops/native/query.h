@@ -9,8 +9,10 @@ bool prepare_scalar_answer(struct op_call *call);
 bool prepare_vector_answer(struct op_call *call);
 
 /* The rest of a row. */
-#define SCALAR_QUERY(dtype, rule) OUTPUTS({"answer", dtype}), .prepare = prepare_scalar_answer, .infer = (rule)
-#define VECTOR_QUERY(rule) OUTPUTS({"answer", DTYPE_INT64}), .prepare = prepare_vector_answer, .infer = (rule)
+#define SCALAR_QUERY(dtype, rule)                                                                                      \
+    OUTPUTS({"answer", dtype}), .prepare = prepare_scalar_answer, .infer = (rule), .memory = NO_GRADIENT
+#define VECTOR_QUERY(rule)                                                                                             \
+    OUTPUTS({"answer", DTYPE_INT64}), .prepare = prepare_vector_answer, .infer = (rule), .memory = NO_GRADIENT
 
 /* Each answer_ function sets an output, in the dtype that it has, and is true, for `return answer_scalar(...)`. */
 bool answer_vector(struct op_call *call, size_t output, const dim *items, int count);

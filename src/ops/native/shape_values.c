@@ -48,7 +48,7 @@ static const struct op_def ops[] = {
      VECTOR_QUERY(infer_shapes_of)},
     {"shapes_of", "shape_n", .summary = "The dims of each input, as an integer vector each",
      INPUTS({"x", 0, PORT_VARIADIC | PORT_ANY_RANK | PORT_EMPTY}), OUTPUTS({"shapes", DTYPE_INT64, PORT_VARIADIC}),
-     .attrs = result_dtype, .prepare = prepare_shapes_of, .infer = infer_shapes_of},
+     .attrs = result_dtype, .prepare = prepare_shapes_of, .infer = infer_shapes_of, .memory = NO_GRADIENT},
     {"size", .summary = "The number of x's elements, as a scalar", .inputs = one_input, .attrs = result_dtype,
      SCALAR_QUERY(DTYPE_INT64, infer_size)},
     {"rank", .summary = "The number of x's axes, as a scalar", .inputs = one_input, .attrs = result_dtype,

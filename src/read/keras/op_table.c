@@ -47,14 +47,18 @@ const struct op_mapping keras_op_mappings[] = {
     {"Sign|sign", "sign", "x"},
     {"Square|square", "square", "x"},
     {"Round|round|rint|Trunc|floor|ceil", "round", "x"},
-    {"Relu|relu|Relu6|relu6", "relu", "x"},
+    {"Relu|relu", "relu", "x"},
+    {"Relu6|relu6", "relu6", "x"},
     {"Clip|clip_by_value|clip_by_norm", "clipbyvalue", "x"},
-    {"Exp|Exp2|Expm1|Log|Log2|Log10|Log1p|Sqrt|Rsqrt|Cbrt|Reciprocal|Floor|Ceil|Fabs|Sin|Cos|Tan|Sinh|Cosh|Tanh|Sinc|"
-     "Arcsin|Arccos|Arctan|Arcsinh|Arccosh|Arctanh|Erf|Erfc|Erfinv|I0|Deg2rad|Rad2deg|Sigmoid|SparseSigmoid|LogSigmoid|"
-     "HardSigmoid|Softplus|Softsign|SoftShrink|SparsePlus|Squareplus|Silu|HardSilu|LeakyRelu|Elu|Selu|Gelu|Celu|"
-     "TanhShrink|HardTanh|HardShrink|Threshold|BatchNorm|LayerNorm|RMSNorm|exp|expm1|log|log1p|sqrt|rsqrt|reciprocal|"
-     "sin|cos|tan|sinh|cosh|tanh|asin|acos|atan|asinh|acosh|atanh|erf|erfc|lgamma|sigmoid|log_sigmoid|softplus|"
-     "softsign|silu|swish|leaky_relu|elu|selu|gelu|local_response_normalization|per_image_standardization", "exp", "x"},
+    /* These three differ only in what they keep for the backward pass. */
+    {"Exp|Exp2|Expm1|Sqrt|Rsqrt|Reciprocal|Tan|exp|expm1|sqrt|rsqrt|reciprocal|tan", "exp", "x"},
+    {"Tanh|Sigmoid|tanh|sigmoid", "tanh", "x"},
+    {"Log|Log2|Log10|Log1p|Cbrt|Floor|Ceil|Fabs|Sin|Cos|Sinh|Cosh|Sinc|Arcsin|Arccos|Arctan|Arcsinh|Arccosh|"
+     "Arctanh|Erf|Erfc|Erfinv|I0|Deg2rad|Rad2deg|SparseSigmoid|LogSigmoid|HardSigmoid|Softplus|Softsign|"
+     "SoftShrink|SparsePlus|Squareplus|Silu|HardSilu|LeakyRelu|Elu|Selu|Gelu|Celu|TanhShrink|HardTanh|"
+     "HardShrink|Threshold|BatchNorm|LayerNorm|RMSNorm|log|log1p|sin|cos|sinh|cosh|asin|acos|atan|asinh|acosh|"
+     "atanh|erf|erfc|lgamma|log_sigmoid|softplus|softsign|silu|swish|leaky_relu|elu|selu|gelu|"
+     "local_response_normalization|per_image_standardization", "gelu", "x"},
     {"Isnan|Isinf|Isfinite|Isneginf|Isposinf|Isreal|Signbit|IsIn|is_nan|is_inf|is_finite", "isnan", "x"},
     {"LogicalNot|logical_not", "boolean_not", "x"},
     {"Softmax|LogSoftmax|Sparsemax|softmax|log_softmax", "softmax", "x", "+axis"},

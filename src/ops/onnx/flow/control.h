@@ -10,6 +10,10 @@ bool infer_scan(struct op_call *call);
 bool infer_batched_scan(struct op_call *call);
 bool infer_sequence_map(struct op_call *call);
 
+void record_if(struct op_call *call);
+void record_loop(struct op_call *call);
+void record_scan(struct op_call *call);
+
 /* The graph in an attribute that is given. */
 const struct graph *subgraph_of(const struct op_call *call, const char *name);
 

@@ -60,21 +60,22 @@ static const struct attr_def uniform_like_attrs[] = {
 
 #define RANDOM(name, opset, floats, attr_defs)                                                                         \
     ROW(name, .since = (opset), .variant = (floats), .summary = "A tensor of `shape`.", .attrs = (attr_defs),          \
-        .prepare = prepare_dtype, .infer = infer_random)
+        .prepare = prepare_dtype, .infer = infer_random, .memory = NO_GRADIENT | DTYPE_AS_DECLARED)
 #define RANDOM_LIKE(name, opset, floats, attr_defs)                                                                    \
     ROW(name, .since = (opset), .variant = (floats), .summary = "The shape of `input`, and its dtype by default.",     \
         INPUTS({"input", TYPES_COLLECTED | (floats)}), .attrs = (attr_defs), .prepare = prepare_dtype,                 \
-        .infer = infer_same_shape)
+        .infer = infer_same_shape, .memory = NO_GRADIENT | DTYPE_AS_DECLARED)
 #define BERNOULLI(opset, floats)                                                                                       \
     ROW("Bernoulli", .since = (opset), .variant = TYPES_NUMBER | TYPE(BOOL),                                           \
         .summary = "The shape of `input`, and its dtype by default.", INPUTS({"input", floats}),                       \
-        ATTRS({"dtype", ATTR_DTYPE}, {"seed", ATTR_REAL}), .prepare = prepare_dtype, .infer = infer_same_shape)
+        ATTRS({"dtype", ATTR_DTYPE}, {"seed", ATTR_REAL}), .prepare = prepare_dtype, .infer = infer_same_shape,        \
+        .memory = NO_GRADIENT | DTYPE_AS_DECLARED)
 #define MULTINOMIAL(opset, floats)                                                                                     \
     ROW("Multinomial", .since = (opset), .variant = TYPES_INDEX,                                                       \
         .summary = "[batch, sample_size] from [batch, classes].", INPUTS({"input", floats, PORT_ANY_RANK}),            \
         ATTRS({"dtype", ATTR_DTYPE, DEFAULT(DTYPE_INT32)}, {"sample_size", ATTR_DIM, DEFAULT(1)},                      \
               {"seed", ATTR_REAL}),                                                                                    \
-        .prepare = prepare_dtype, .infer = infer_multinomial)
+        .prepare = prepare_dtype, .infer = infer_multinomial, .memory = NO_GRADIENT)
 
 static const struct op_def ops[] = {
     RANDOM("RandomNormal", 1, TYPES_IEEE, normal_attrs),

@@ -282,30 +282,32 @@ static bool infer_concat(struct op_call *call)
         .summary = "The pieces of `input` along `axis`: of the sizes in `split`, of that one size, or of size 1.",     \
         INPUTS({"input", types, PORT_ANY_RANK}, {"split", TYPES_INDEX, PORT_OPTIONAL | PORT_ANY_RANK}),                \
         OUTPUTS({"output_sequence"}), ATTRS({"axis", ATTR_INT, DEFAULT(0)}, {"keepdims", ATTR_INT, DEFAULT(1)}),       \
-        .infer = infer_split)
+        .infer = infer_split, .memory = FIRST_GRADIENT)
 
 static const struct op_def ops[] = {
     {"SequenceEmpty", .since = 11, .summary = "A sequence with no items.", OUTPUTS({"output"}),
-     ATTRS({"dtype", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32)}), .infer = infer_empty},
+     ATTRS({"dtype", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32)}), .infer = infer_empty, .memory = KEEPS_NOTHING},
     {"SequenceConstruct", .since = 11, .summary = "A sequence of the inputs, whose shapes may differ.",
      INPUTS({"inputs", TYPES_COLLECTED, PORT_VARIADIC | PORT_SAME | PORT_ANY_RANK}), OUTPUTS({"output_sequence"}),
-     .infer = infer_construct},
+     .infer = infer_construct, .memory = KEEPS_NOTHING},
     {"SequenceLength", .since = 11, .summary = "A scalar: the number of items.", INPUTS(SEQUENCE_INPUT),
-     OUTPUTS({"length", DTYPE_INT64}), .infer = infer_length},
+     OUTPUTS({"length", DTYPE_INT64}), .infer = infer_length, .memory = KEEPS_NOTHING},
     {"SequenceAt", .since = 11, .summary = "The item at `position`.",
-     INPUTS(SEQUENCE_INPUT, {"position", TYPES_INDEX, PORT_ANY_RANK}), OUTPUTS({"tensor"}), .infer = infer_at},
+     INPUTS(SEQUENCE_INPUT, {"position", TYPES_INDEX, PORT_ANY_RANK}), OUTPUTS({"tensor"}), .infer = infer_at,
+     .memory = KEEPS_NOTHING},
     {"SequenceInsert", .since = 11, .summary = "The sequence with `tensor` at `position`, or at its end.",
      INPUTS(SEQUENCE_INPUT, {"tensor", TYPES_COLLECTED, PORT_SAME | PORT_ANY_RANK},
             {"position", TYPES_INDEX, PORT_OPTIONAL | PORT_ANY_RANK}),
-     OUTPUTS({"output_sequence"}), .infer = infer_insert},
+     OUTPUTS({"output_sequence"}), .infer = infer_insert, .memory = KEEPS_NOTHING},
     {"SequenceErase", .since = 11, .summary = "The sequence without the item at `position`, or without its last.",
      INPUTS(SEQUENCE_INPUT, {"position", TYPES_INDEX, PORT_OPTIONAL | PORT_ANY_RANK}), OUTPUTS({"output_sequence"}),
-     .infer = infer_erase},
+     .infer = infer_erase, .memory = KEEPS_NOTHING},
     SPLIT_TO_SEQUENCE(11, TYPES_COLLECTED),
     SPLIT_TO_SEQUENCE(24, TYPES_COLLECTED | TYPE(BFLOAT16)),
     {"ConcatFromSequence", .since = 11, .summary = "The items joined along `axis`, or stacked there with `new_axis`.",
      INPUTS(SEQUENCE_INPUT), OUTPUTS({"concat_result"}),
-     ATTRS({"axis", ATTR_INT, .required = true}, {"new_axis", ATTR_INT, DEFAULT(0)}), .infer = infer_concat},
+     ATTRS({"axis", ATTR_INT, .required = true}, {"new_axis", ATTR_INT, DEFAULT(0)}), .infer = infer_concat,
+     .memory = KEEPS_NOTHING},
     {0},
 };
 

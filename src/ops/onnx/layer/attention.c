@@ -1,4 +1,5 @@
 #include "ops/onnx/layer/stateful.h"
+#include "ops/onnx/memory.h"
 #include "shape/select.h"
 
 /* The attribute is needed only to split a tensor of rank 3. */
@@ -114,7 +115,7 @@ static const struct op_def rows[] = {
            {"scale", ATTR_REAL}, {"softcap", ATTR_REAL, DEFAULT(0)}, {"softmax_precision", ATTR_INT},
            {"qk_matmul_output_mode", ATTR_INT, DEFAULT(0)}, {"left_window_size", ATTR_INT, DEFAULT(-1), .since = 25},
            {"right_window_size", ATTR_INT, DEFAULT(-1), .since = 25}),
-     .infer = infer_attention},
+     .infer = infer_attention, .record = record_onnx_attention},
     {"LinearAttention", .since = 27,
      .summary = "`[N, T, q_num_heads * value size]`, and a state `[N, kv_num_heads, key size, value size]`",
      INPUTS({"query", TYPES_NARROW_FLOAT, PORT_SAME | PORT_ANY_RANK},
@@ -134,7 +135,7 @@ static const struct op_def rows[] = {
             {"position_ids", TYPE(INT64), PORT_OPTIONAL | PORT_ANY_RANK}),
      ATTRS({"num_heads", ATTR_INT}, {"rotary_embedding_dim", ATTR_INT, DEFAULT(0)},
            {"interleaved", ATTR_BOOL, DEFAULT(0)}),
-     .infer = infer_rotary_embedding},
+     .infer = infer_rotary_embedding, .memory = LIKE_ROTATION},
     {0},
 };
 

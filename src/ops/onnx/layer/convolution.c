@@ -1,5 +1,6 @@
 #include "ops/onnx/layer/sliding.h"
 #include "ops/onnx/layer/stateful.h"
+#include "ops/onnx/memory.h"
 
 struct convolution {
     const struct tensor *x, *weights, *bias;
@@ -216,13 +217,13 @@ static bool infer_causal_conv(struct op_call *call)
 #define CONV(version, types)                                                                                           \
     ROW("Conv", .since = (version),                                                                                    \
         .summary = "`[N, C, *S]` by weights `[M, C / group, *kernel]` gives `[N, M, *windows]`", X_W_B(types),         \
-        ATTRS(CONVOLUTION_ATTRS), .infer = infer_conv)
+        ATTRS(CONVOLUTION_ATTRS), .infer = infer_conv, .memory = LIKE_CONVOLUTION)
 
 #define CONV_TRANSPOSE(version, types)                                                                                 \
     ROW("ConvTranspose", .since = (version), .variant = LOOSE_LISTS,                                                   \
         .summary = "`[N, C, *S]` by weights `[C, M / group, *kernel]` gives `[N, M, *widened]`", X_W_B(types),         \
         ATTRS(CONVOLUTION_ATTRS, {"output_padding", ATTR_INTS, .otherwise = "0s"}, {"output_shape", ATTR_INTS}),       \
-        .infer = infer_conv_transpose)
+        .infer = infer_conv_transpose, .memory = LIKE_CONVOLUTION)
 
 #define DEFORM_CONV(version, types)                                                                                    \
     ROW("DeformConv", .since = (version),                                                                              \
@@ -243,9 +244,10 @@ static const struct op_def rows[] = {
      INPUTS({"x", TYPES_BYTE, PORT_SAME | PORT_ANY_RANK}, {"w", TYPES_BYTE, PORT_SAME_2 | PORT_ANY_RANK},
             {"x_zero_point", TYPES_BYTE, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK},
             {"w_zero_point", TYPES_BYTE, PORT_SAME_2 | PORT_OPTIONAL | PORT_ANY_RANK}),
-     OUTPUTS({"y", DTYPE_INT32}), ATTRS(CONVOLUTION_ATTRS), .infer = infer_conv_integer},
+     OUTPUTS({"y", DTYPE_INT32}), ATTRS(CONVOLUTION_ATTRS), .infer = infer_conv_integer,
+     .record = record_inference_only},
     {"QLinearConv", .since = 10, .summary = "As `Conv`, in the dtype of y_zero_point", QLINEAR_CONV_INPUTS,
-     OUTPUTS({"y", .like = 7}), ATTRS(CONVOLUTION_ATTRS), .infer = infer_qlinear_conv},
+     OUTPUTS({"y", .like = 7}), ATTRS(CONVOLUTION_ATTRS), .infer = infer_qlinear_conv, .record = record_inference_only},
     {"CausalConvWithState", .since = 27,
      .summary = "`[N, C, T]` by weights `[C, 1, k]` keeps its shape; the state is `[N, C, k - 1]`",
      INPUTS({"input", TYPES_NARROW_FLOAT, PORT_SAME | PORT_ANY_RANK},
@@ -253,12 +255,12 @@ static const struct op_def rows[] = {
             {"bias", TYPES_NARROW_FLOAT, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK},
             {"past_state", TYPES_NARROW_FLOAT, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK}),
      OUTPUTS({"output"}, {"present_state"}),
-     ATTRS({"activation", ATTR_STRING, DEFAULT_WORD("none"), .choices = "none|silu|swish"}),
-     .infer = infer_causal_conv},
+     ATTRS({"activation", ATTR_STRING, DEFAULT_WORD("none"), .choices = "none|silu|swish"}), .infer = infer_causal_conv,
+     .memory = LIKE_CONVOLUTION | KEEPS_COPY | SCRATCH},
     {"Col2Im", .since = 18, .summary = "`[N, C * block elements, blocks]` gives `[N, C, *image_shape]`",
      INPUTS({"input", 0, PORT_ANY_RANK}, {"image_shape", TYPE(INT64), PORT_ANY_RANK},
             {"block_shape", TYPE(INT64), PORT_ANY_RANK}),
-     ATTRS(STEP_ATTRS, {"dilations", ATTR_INTS, .otherwise = "1s"}), .infer = infer_col2im},
+     ATTRS(STEP_ATTRS, {"dilations", ATTR_INTS, .otherwise = "1s"}), .infer = infer_col2im, .memory = FIRST_GRADIENT},
     {0},
 };
 

@@ -1,4 +1,5 @@
 /* Ops that early exporters wrote into the default domain. ONNX has dropped them, but ONNX Runtime still runs them. */
+#include "ops/onnx/memory.h"
 #include "ops/onnx/runtime.h"
 #include "shape/window.h"
 
@@ -50,10 +51,10 @@ static bool infer_copy(struct op_call *call)
 
 #define ELEMENTWISE(name, ...)                                                                                         \
     ROW(name, .since = 1, .summary = "The input's shape", INPUTS({"X", TYPES_IEEE, PORT_ANY_RANK}),                    \
-        ATTRS(__VA_ARGS__), .infer = infer_same_shape)
+        ATTRS(__VA_ARGS__), .infer = infer_same_shape, .memory = LIKE_SIN | SCRATCH)
 #define COPY(name)                                                                                                     \
     ROW(name, .since = 1, .summary = "The input, on another device", INPUTS({"X", 0, PORT_ANY_KIND | PORT_ANY_RANK}),  \
-        .infer = infer_copy)
+        .infer = infer_copy, .memory = PASSES_GRADIENT)
 
 static const struct op_def rows[] = {
     ELEMENTWISE("Affine", {"alpha", ATTR_REAL, DEFAULT(1)}, {"beta", ATTR_REAL, DEFAULT(0)}),
@@ -62,10 +63,10 @@ static const struct op_def rows[] = {
     ELEMENTWISE("Scale", {"scale", ATTR_REAL, DEFAULT(1)}),
     {"ImageScaler", .since = 1, .summary = "`[N, C, H, W]` keeps its shape; bias has C entries",
      INPUTS({"input", TYPES_IEEE}), ATTRS({"bias", ATTR_REALS}, {"scale", ATTR_REAL, DEFAULT(1)}),
-     .infer = infer_image_scaler},
+     .infer = infer_image_scaler, .memory = LIKE_NEG | SCRATCH},
     {"Crop", .since = 1, .summary = "`[N, C, H, W]` without its border, or `[N, C, *scale]`",
      INPUTS({"input", TYPES_IEEE}), ATTRS({"border", ATTR_INTS, .required = true}, {"scale", ATTR_INTS}),
-     .infer = infer_crop},
+     .infer = infer_crop, .memory = VIEW_SLICED},
     COPY("MemcpyFromHost"),
     COPY("MemcpyToHost"),
     {0},

@@ -1,4 +1,5 @@
 #include "shape/loss.h"
+#include "ops/onnx/memory.h"
 #include "ops/onnx/runtime.h"
 
 enum { REDUCTION_NONE };
@@ -39,13 +40,14 @@ static bool infer_loss(struct op_call *call)
 #define LIKELIHOOD_LOSS(version, types)                                                                                \
     ROW(LOSS("NegativeLogLikelihoodLoss", version),                                                                    \
         INPUTS({"input", types, PORT_SAME | PORT_ANY_RANK}, {"target", TYPES_INDEX, PORT_ANY_RANK},                    \
-               {"weight", types, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK}))
+               {"weight", types, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK}),                                          \
+        .memory = LIKE_LOSS | FIRST_GRADIENT)
 
 #define CROSS_ENTROPY_LOSS(version, types)                                                                             \
     ROW(LOSS("SoftmaxCrossEntropyLoss", version), .variant = APPLIES_SOFTMAX,                                          \
         INPUTS({"scores", types, PORT_SAME | PORT_ANY_RANK}, {"labels", TYPES_INDEX, PORT_ANY_RANK},                   \
                {"weights", types, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK}),                                         \
-        OUTPUTS({"output"}, {"log_prob", .flags = PORT_OPTIONAL}))
+        OUTPUTS({"output"}, {"log_prob", .flags = PORT_OPTIONAL}), .record = record_softmax_loss)
 
 static const struct op_def rows[] = {
     LIKELIHOOD_LOSS(12, TYPES_IEEE),

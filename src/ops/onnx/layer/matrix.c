@@ -1,6 +1,7 @@
 #include "ops/onnx/layer/matrix.h"
 
 #include "graph/memory.h"
+#include "ops/onnx/memory.h"
 
 unsigned read_transposes(const struct op_call *call)
 {
@@ -135,7 +136,7 @@ static bool infer_det(struct op_call *call)
         INPUTS({"A", types, PORT_SAME | PORT_ANY_RANK}, {"B", types, PORT_SAME | PORT_ANY_RANK},                       \
                {"C", types, PORT_SAME | PORT_ANY_RANK | (c_flags)}),                                                   \
         ATTRS(TRANSPOSE_ATTRS, {"beta", ATTR_REAL, DEFAULT(1)}, {"broadcast", ATTR_BOOL, DEFAULT(0), .until = 7}),     \
-        .infer = infer_gemm)
+        .infer = infer_gemm, .memory = LIKE_MATMUL)
 
 #define QLINEAR_MATMUL(version, types, scale_types)                                                                    \
     ROW("QLinearMatMul", .since = (version), .summary = "As `MatMul`, in the dtype of y_zero_point",                   \
@@ -143,7 +144,8 @@ static bool infer_det(struct op_call *call)
                {"a_zero_point", types, PORT_SAME | PORT_ANY_RANK}, {"b", types, PORT_SAME_2},                          \
                {"b_scale", scale_types, PORT_ANY_RANK}, {"b_zero_point", types, PORT_SAME_2 | PORT_ANY_RANK},          \
                {"y_scale", scale_types, PORT_ANY_RANK}, {"y_zero_point", types, PORT_ANY_RANK}),                       \
-        OUTPUTS({"y", .like = 7}), .prepare = prepare_qlinear_matmul, .infer = infer_qlinear_matmul)
+        OUTPUTS({"y", .like = 7}), .prepare = prepare_qlinear_matmul, .infer = infer_qlinear_matmul,                   \
+        .record = record_inference_only)
 
 #define DET(version, types)                                                                                            \
     ROW("Det", .since = (version), .summary = "`[..., n, n]` gives `[...]`", INPUTS({"X", types}), .infer = infer_det)
@@ -160,12 +162,12 @@ static const struct op_def rows[] = {
      INPUTS({"A", TYPES_BYTE, PORT_SAME}, {"B", TYPES_BYTE, PORT_SAME_2},
             {"a_zero_point", TYPES_BYTE, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK},
             {"b_zero_point", TYPES_BYTE, PORT_SAME_2 | PORT_OPTIONAL | PORT_ANY_RANK}),
-     OUTPUTS({"Y", DTYPE_INT32}), .infer = infer_matmul_integer},
+     OUTPUTS({"Y", DTYPE_INT32}), .infer = infer_matmul_integer, .record = record_inference_only},
     QLINEAR_MATMUL(10, TYPES_BYTE, TYPE(FLOAT32)),
     QLINEAR_MATMUL(21, TYPES_BYTE | TYPES_FLOAT8, TYPES_NARROW_FLOAT),
     {"Einsum", .since = 12, .summary = "The shape that the equation gives, as in NumPy",
      INPUTS({"Inputs", TYPES_IEEE | TYPES_INTEGER, PORT_SAME | PORT_VARIADIC | PORT_ANY_RANK}),
-     ATTRS({"equation", ATTR_STRING, .required = true}), .infer = infer_einsum},
+     ATTRS({"equation", ATTR_STRING, .required = true}), .infer = infer_einsum, .record = record_einsum},
     DET(11, TYPES_IEEE),
     DET(22, TYPES_FLOAT),
     {0},

@@ -1,5 +1,6 @@
 #include "ops/onnx/layer/normalization.h"
 
+#include "ops/onnx/memory.h"
 #include "shape/reduce.h"
 
 static bool infer_lp_normalization(struct op_call *call)
@@ -162,13 +163,14 @@ static bool infer_dropout(struct op_call *call)
 
 #define SOFTMAX(name, version, types, default_axis)                                                                    \
     ROW(name, .since = (version), .summary = SAME_SHAPE, INPUTS({"input", types}),                                     \
-        ATTRS({"axis", ATTR_INT, DEFAULT(default_axis)}), .infer = infer_along_axis)
+        ATTRS({"axis", ATTR_INT, DEFAULT(default_axis)}), .infer = infer_along_axis, .memory = LIKE_SOFTMAX)
 
 #define INSTANCE_NORMALIZATION(version, types)                                                                         \
     ROW("InstanceNormalization", .since = (version), .summary = "`[N, C, *S]` keeps its shape; the others are `[C]`",  \
         INPUTS({"input", types, PORT_SAME}, {"scale", types, PORT_SAME | PORT_ANY_RANK},                               \
                {"B", types, PORT_SAME | PORT_ANY_RANK}),                                                               \
-        ATTRS(EPSILON, CONSUMED_INPUTS), .infer = infer_instance_normalization)
+        ATTRS(EPSILON, CONSUMED_INPUTS), .infer = infer_instance_normalization, .memory = DTYPE_OF_FIRST,              \
+        .record = record_group_normalization)
 
 #define GROUP_NORMALIZATION(version, parameter_shape)                                                                  \
     ROW("GroupNormalization", .since = (version),                                                                      \
@@ -177,28 +179,30 @@ static bool infer_dropout(struct op_call *call)
                {"bias", TYPES_FLOAT, PORT_SAME | PORT_ANY_RANK}),                                                      \
         ATTRS({"num_groups", ATTR_INT, .required = true}, EPSILON,                                                     \
               {"stash_type", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32), .since = 21}),                                        \
-        .infer = infer_group_normalization)
+        .infer = infer_group_normalization, .memory = AUTOCAST_FLOAT32, .record = record_group_normalization)
 
 #define LP_NORMALIZATION(version, types)                                                                               \
     ROW("LpNormalization", .since = (version), .summary = SAME_SHAPE, INPUTS({"input", types}),                        \
-        ATTRS({"axis", ATTR_INT, DEFAULT(-1)}, {"p", ATTR_INT, DEFAULT(2)}), .infer = infer_lp_normalization)
+        ATTRS({"axis", ATTR_INT, DEFAULT(-1)}, {"p", ATTR_INT, DEFAULT(2)}), .infer = infer_lp_normalization,          \
+        .memory = LIKE_LOG | BACKWARD_SCRATCH)
 
 #define MEAN_VARIANCE_NORMALIZATION(version, types)                                                                    \
     ROW("MeanVarianceNormalization", .since = (version), .summary = SAME_SHAPE, INPUTS({"X", types}),                  \
         ATTRS({"axes", ATTR_INTS, .otherwise = "[0, 2, 3]", .since = 9},                                               \
               {"across_channels", ATTR_BOOL, DEFAULT(0), .until = 9},                                                  \
               {"normalize_variance", ATTR_BOOL, DEFAULT(1), .until = 9}),                                              \
-        .infer = infer_mean_variance_normalization)
+        .infer = infer_mean_variance_normalization, .record = record_composed_norm)
 
 #define LRN(version, types)                                                                                            \
     ROW("LRN", .since = (version), .summary = "`[N, C, *S]` keeps its shape", INPUTS({"X", types}),                    \
         ATTRS({"size", ATTR_INT, .required = true}, {"alpha", ATTR_REAL, DEFAULT_REAL(0.0001)},                        \
               {"beta", ATTR_REAL, DEFAULT_REAL(0.75)}, {"bias", ATTR_REAL, DEFAULT(1)}),                               \
-        .infer = infer_lrn)
+        .infer = infer_lrn, .record = record_composed_norm)
 
 #define DROPOUT_ROW(version, mask_dtype)                                                                               \
     "Dropout", .since = (version), .summary = SAME_SHAPE ", and a mask of that shape",                                 \
-               OUTPUTS({"output"}, {"mask", mask_dtype, PORT_OPTIONAL}), .infer = infer_dropout
+               OUTPUTS({"output"}, {"mask", mask_dtype, PORT_OPTIONAL}), .infer = infer_dropout,                       \
+               .record = record_onnx_dropout
 
 #define DROPOUT(version, types, ratio_types)                                                                           \
     ROW(DROPOUT_ROW(version, DTYPE_BOOL),                                                                              \
@@ -221,7 +225,7 @@ static const struct op_def rows[] = {
              {"saved_mean", .flags = PORT_OPTIONAL}, {"saved_var", .flags = PORT_OPTIONAL}),
      ATTRS(EPSILON, {"momentum", ATTR_REAL, DEFAULT_REAL(0.9)}, {"spatial", ATTR_INT, DEFAULT(1), .until = 9},
            {"is_test", ATTR_BOOL, DEFAULT(0), .until = 7}, CONSUMED_INPUTS),
-     .infer = infer_batch_normalization},
+     .infer = infer_batch_normalization, .record = record_batch_normalization},
     {"BatchNormalization", .since = 14, .summary = "`[N, C, *S]` keeps its shape; the others are `[C]`",
      INPUTS({"X", TYPES_FLOAT}, {"scale", TYPES_FLOAT, PORT_SAME | PORT_ANY_RANK},
             {"B", TYPES_FLOAT, PORT_SAME | PORT_ANY_RANK}, {"input_mean", TYPES_FLOAT, PORT_SAME_2 | PORT_ANY_RANK},
@@ -229,7 +233,7 @@ static const struct op_def rows[] = {
      OUTPUTS({"Y"}, {"running_mean", .flags = PORT_OPTIONAL, .like = 3},
              {"running_var", .flags = PORT_OPTIONAL, .like = 3}),
      ATTRS(EPSILON, {"momentum", ATTR_REAL, DEFAULT_REAL(0.9)}, {"training_mode", ATTR_BOOL, DEFAULT(0)}),
-     .prepare = prepare_batch_normalization, .infer = infer_batch_normalization},
+     .prepare = prepare_batch_normalization, .infer = infer_batch_normalization, .record = record_batch_normalization},
     INSTANCE_NORMALIZATION(1, TYPES_IEEE),
     INSTANCE_NORMALIZATION(22, TYPES_FLOAT),
     GROUP_NORMALIZATION(18, "`[num_groups]`"),
@@ -239,19 +243,21 @@ static const struct op_def rows[] = {
      INPUTS({"X", TYPES_FLOAT}, {"Scale", TYPES_FLOAT, PORT_SAME | PORT_ANY_RANK},
             {"B", TYPES_FLOAT, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK}),
      OUTPUTS({"Y", .like = 1}, {"Mean", DTYPE_FLOAT32, PORT_OPTIONAL}, {"InvStdDev", DTYPE_FLOAT32, PORT_OPTIONAL}),
-     LAYER_NORM_ATTRS, .prepare = prepare_statistics, .infer = infer_layer_normalization},
+     LAYER_NORM_ATTRS, .prepare = prepare_statistics, .infer = infer_layer_normalization, .memory = AUTOCAST_FLOAT32,
+     .record = record_layer_normalization},
     {"LayerNormalization", .since = 17, .summary = SAME_SHAPE "; the statistics have 1s from axis on",
      INPUTS({"X", TYPES_FLOAT, PORT_SAME}, {"Scale", TYPES_FLOAT, PORT_SAME | PORT_ANY_RANK},
             {"B", TYPES_FLOAT, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK}),
      OUTPUTS({"Y"}, {"Mean", DTYPE_FLOAT32, PORT_OPTIONAL}, {"InvStdDev", DTYPE_FLOAT32, PORT_OPTIONAL}),
-     LAYER_NORM_ATTRS, .prepare = prepare_statistics, .infer = infer_layer_normalization},
+     LAYER_NORM_ATTRS, .prepare = prepare_statistics, .infer = infer_layer_normalization, .memory = AUTOCAST_FLOAT32,
+     .record = record_layer_normalization},
     {"RMSNormalization", .since = 23, .summary = SAME_SHAPE ", in the dtype of scale",
      INPUTS({"X", TYPES_FLOAT}, {"scale", TYPES_FLOAT, PORT_ANY_RANK}), OUTPUTS({"Y", .like = 1}), LAYER_NORM_ATTRS,
-     .prepare = prepare_statistics, .infer = infer_layer_normalization},
+     .prepare = prepare_statistics, .infer = infer_layer_normalization, .record = record_layer_normalization},
     {"SimplifiedLayerNormalization", .since = 1, .summary = "ONNX Runtime's form of `RMSNormalization`",
      INPUTS({"X", TYPES_FLOAT}, {"scale", TYPES_FLOAT, PORT_ANY_RANK}),
      OUTPUTS({"Y", .like = 1}, {"inv_std_var", DTYPE_FLOAT32, PORT_OPTIONAL}), LAYER_NORM_ATTRS,
-     .prepare = prepare_statistics, .infer = infer_layer_normalization},
+     .prepare = prepare_statistics, .infer = infer_layer_normalization, .record = record_layer_normalization},
     LP_NORMALIZATION(1, TYPES_IEEE),
     LP_NORMALIZATION(22, TYPES_FLOAT),
     MEAN_VARIANCE_NORMALIZATION(1, TYPES_IEEE),

@@ -1,4 +1,5 @@
 #include "ops/onnx/layer/sliding.h"
+#include "ops/onnx/memory.h"
 #include "shape/reduce.h"
 
 /* Gives x the rank that kernel_shape implies, and reads the window. */
@@ -69,20 +70,20 @@ static bool infer_max_unpool(struct op_call *call)
         INPUTS({"X", types, PORT_ANY_RANK}), OUTPUTS({"Y"}, {"Indices", DTYPE_INT64, PORT_OPTIONAL}),                  \
         ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, .otherwise = "1s", .since = 10},                                    \
               {"ceil_mode", ATTR_INT, DEFAULT(0), .since = 10}, {"storage_order", ATTR_INT, DEFAULT(0)}),              \
-        .infer = infer_pool)
+        .infer = infer_pool, .record = record_pool_of_maxima, .memory = LIKE_MAX_POOL)
 
 #define AVERAGE_POOL(version, types)                                                                                   \
     ROW("AveragePool", .since = (version), .summary = POOL_SUMMARY, INPUTS({"X", types, PORT_ANY_RANK}),               \
         ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, .otherwise = "1s", .since = 19},                                    \
               {"ceil_mode", ATTR_INT, DEFAULT(0), .since = 10},                                                        \
               {"count_include_pad", ATTR_BOOL, DEFAULT(0), .since = 7}),                                               \
-        .infer = infer_pool)
+        .infer = infer_pool, .memory = LIKE_AVG_POOL)
 
 #define LP_POOL(version, types)                                                                                        \
     ROW("LpPool", .since = (version), .summary = POOL_SUMMARY, INPUTS({"X", types, PORT_ANY_RANK}),                    \
         ATTRS(POOL_ATTRS, {"dilations", ATTR_INTS, .otherwise = "1s", .since = 18},                                    \
               {"ceil_mode", ATTR_INT, DEFAULT(0), .since = 18}, {"p", ATTR_REAL, DEFAULT(2)}),                         \
-        .infer = infer_pool)
+        .infer = infer_pool, .record = record_pool_of_powers)
 
 #define GLOBAL_POOL(name, version, types)                                                                              \
     name, .since = (version), .summary = "`[N, C, *S]` gives `[N, C, *1s]`", INPUTS({"X", types}),                     \
@@ -92,11 +93,12 @@ static bool infer_max_unpool(struct op_call *call)
     ROW("MaxUnpool", .since = (version), .summary = "The shape before `MaxPool`, or output_shape",                     \
         INPUTS({"X", types, PORT_ANY_RANK}, {"I", TYPE(INT64), PORT_ANY_RANK},                                         \
                {"output_shape", TYPE(INT64), PORT_OPTIONAL | PORT_ANY_RANK}),                                          \
-        ATTRS({"kernel_shape", ATTR_INTS, .required = true}, STEP_ATTRS), .infer = infer_max_unpool)
+        ATTRS({"kernel_shape", ATTR_INTS, .required = true}, STEP_ATTRS), .infer = infer_max_unpool,                   \
+        .memory = LIKE_GATHER)
 
 static const struct op_def rows[] = {
     {"MaxPool", .since = 1, .summary = POOL_SUMMARY, INPUTS({"X", TYPES_IEEE, PORT_ANY_RANK}), ATTRS(POOL_ATTRS),
-     .infer = infer_pool},
+     .infer = infer_pool, .memory = LIKE_MAX_POOL},
     MAX_POOL(8, TYPES_IEEE),
     MAX_POOL(12, TYPES_IEEE | TYPES_BYTE),
     MAX_POOL(22, TYPES_FLOAT | TYPES_BYTE),
@@ -104,12 +106,12 @@ static const struct op_def rows[] = {
     AVERAGE_POOL(22, TYPES_FLOAT),
     LP_POOL(1, TYPES_IEEE),
     LP_POOL(22, TYPES_FLOAT),
-    {GLOBAL_POOL("GlobalMaxPool", 1, TYPES_IEEE)},
-    {GLOBAL_POOL("GlobalMaxPool", 22, TYPES_FLOAT)},
-    {GLOBAL_POOL("GlobalAveragePool", 1, TYPES_IEEE)},
-    {GLOBAL_POOL("GlobalAveragePool", 22, TYPES_FLOAT)},
-    {GLOBAL_POOL("GlobalLpPool", 1, TYPES_IEEE), ATTRS({"p", ATTR_REAL, DEFAULT(2)})},
-    {GLOBAL_POOL("GlobalLpPool", 22, TYPES_FLOAT), ATTRS({"p", ATTR_INT, DEFAULT(2)})},
+    {GLOBAL_POOL("GlobalMaxPool", 1, TYPES_IEEE), .memory = LIKE_MAX_POOL},
+    {GLOBAL_POOL("GlobalMaxPool", 22, TYPES_FLOAT), .memory = LIKE_MAX_POOL},
+    {GLOBAL_POOL("GlobalAveragePool", 1, TYPES_IEEE), .memory = LIKE_MEAN},
+    {GLOBAL_POOL("GlobalAveragePool", 22, TYPES_FLOAT), .memory = LIKE_MEAN},
+    {GLOBAL_POOL("GlobalLpPool", 1, TYPES_IEEE), ATTRS({"p", ATTR_REAL, DEFAULT(2)}), .memory = LIKE_NORM},
+    {GLOBAL_POOL("GlobalLpPool", 22, TYPES_FLOAT), ATTRS({"p", ATTR_INT, DEFAULT(2)}), .memory = LIKE_NORM},
     MAX_UNPOOL(9, TYPES_IEEE),
     MAX_UNPOOL(22, TYPES_FLOAT),
     {0},

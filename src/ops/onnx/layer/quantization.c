@@ -1,4 +1,5 @@
 #include "ops/onnx/layer/quantization.h"
+#include "ops/onnx/memory.h"
 
 enum { PER_TENSOR_VERSION = 10 };
 
@@ -87,7 +88,7 @@ static bool infer_dynamic_quantize(struct op_call *call)
         ATTRS(SCALE_ATTRS, {"saturate", ATTR_BOOL, DEFAULT(1), .since = 19},                                           \
               {"output_dtype", ATTR_DTYPE, .since = 21, .lenient = true},                                              \
               {"precision", ATTR_INT, DEFAULT(0), .since = 23}),                                                       \
-        .prepare = prepare_quantize, .infer = infer_quantization)
+        .prepare = prepare_quantize, .infer = infer_quantization, .record = record_inference_only)
 
 #define DEQUANTIZE(version, types, scale_types)                                                                        \
     ROW("DequantizeLinear", .since = (version),                                                                        \
@@ -95,7 +96,7 @@ static bool infer_dynamic_quantize(struct op_call *call)
         INPUTS({"x", (types) | TYPE(INT32), PORT_SAME}, {"x_scale", scale_types, PORT_ANY_RANK},                       \
                {"x_zero_point", (types) | TYPE(INT32), PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK}),                    \
         OUTPUTS({"y", .like = 1}), ATTRS(SCALE_ATTRS, {"output_dtype", ATTR_DTYPE, .since = 23, .lenient = true}),     \
-        .prepare = prepare_dequantize, .infer = infer_quantization)
+        .prepare = prepare_dequantize, .infer = infer_quantization, .memory = LIKE_NEG | NO_GRADIENT)
 
 static const struct op_def rows[] = {
     QUANTIZE(10, TYPE(FLOAT32) | TYPE(INT32), TYPE(FLOAT32), PORT_ANY_RANK, TYPES_BYTE),
@@ -111,7 +112,7 @@ static const struct op_def rows[] = {
      .summary = "The input's shape in `uint8`, with a scalar scale and zero point",
      INPUTS({"x", TYPE(FLOAT32), PORT_ANY_RANK}),
      OUTPUTS({"y", DTYPE_UINT8}, {"y_scale", DTYPE_FLOAT32}, {"y_zero_point", DTYPE_UINT8}),
-     .infer = infer_dynamic_quantize},
+     .infer = infer_dynamic_quantize, .record = record_inference_only},
     {0},
 };
 

@@ -1,4 +1,5 @@
 #include "ops/onnx/layer/recurrent.h"
+#include "ops/onnx/memory.h"
 
 enum { INPUT_X, INPUT_W, INPUT_R, INPUT_B, INPUT_LENGTHS, INPUT_H, INPUT_C, INPUT_P };
 enum { DIRECTION_BOTH = 2 };
@@ -102,7 +103,7 @@ bool infer_recurrent(struct op_call *call)
 
 #define RECURRENT(name, version, gates)                                                                                \
     name,                                                                                                              \
-        .since = (version), .variant = (gates), .infer = infer_recurrent,                                              \
+        .since = (version), .variant = (gates), .infer = infer_recurrent, .record = record_onnx_recurrent,             \
         .summary = "`[T, N, F]` gives `[T, directions, N, H]` and states `[directions, N, H]`; layout 1 puts N first"
 #define LAYER_INPUTS(types)                                                                                            \
     ROW("X", types, PORT_SAME | PORT_ANY_RANK), ROW("W", types, PORT_SAME | PORT_ANY_RANK),                            \

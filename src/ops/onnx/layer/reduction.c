@@ -1,5 +1,6 @@
 #include "ops/onnx/layer/reduction.h"
 
+#include "ops/onnx/memory.h"
 #include "shape/arithmetic.h"
 #include "shape/reduce.h"
 #include "shape/search.h"
@@ -107,28 +108,28 @@ static bool infer_arg_extreme(struct op_call *call)
 #define TYPES_REDUCED_1 (TYPES_IEEE | TYPES_WIDE_INTEGER)
 #define TYPES_REDUCED (TYPES_FLOAT | TYPES_WIDE_INTEGER)
 
-#define BY_ATTRIBUTE(name, version, types, arithmetic)                                                                 \
+#define BY_ATTRIBUTE(name, version, types, arithmetic, use)                                                            \
     ROW(name, .since = (version), .variant = (arithmetic), .summary = REDUCE_SUMMARY,                                  \
         INPUTS({"data", types, PORT_ANY_RANK}),                                                                        \
         ATTRS({"axes", ATTR_INTS, .otherwise = "all"}, {"keepdims", ATTR_INT, DEFAULT(1)}),                            \
-        .infer = infer_reduce_by_attribute)
+        .infer = infer_reduce_by_attribute, .memory = (use))
 
-#define BY_INPUT(name, version, types, arithmetic)                                                                     \
+#define BY_INPUT(name, version, types, arithmetic, use)                                                                \
     ROW(name, .since = (version), .variant = (arithmetic), .summary = REDUCE_SUMMARY,                                  \
         INPUTS({"data", types, PORT_ANY_RANK}, {"axes", TYPE(INT64), PORT_OPTIONAL | PORT_ANY_RANK}),                  \
         ATTRS({"keepdims", ATTR_INT, DEFAULT(1)}, {"noop_with_empty_axes", ATTR_INT, DEFAULT(0)}),                     \
-        .infer = infer_reduce_by_input)
+        .infer = infer_reduce_by_input, .memory = (use))
 
-#define REDUCE(name, arithmetic)                                                                                       \
-    BY_ATTRIBUTE(name, 1, TYPES_REDUCED_1, arithmetic), BY_ATTRIBUTE(name, 13, TYPES_REDUCED, arithmetic),             \
-        BY_INPUT(name, 18, TYPES_REDUCED, arithmetic)
+#define REDUCE(name, arithmetic, use)                                                                                  \
+    BY_ATTRIBUTE(name, 1, TYPES_REDUCED_1, arithmetic, use), BY_ATTRIBUTE(name, 13, TYPES_REDUCED, arithmetic, use),   \
+        BY_INPUT(name, 18, TYPES_REDUCED, arithmetic, use)
 
-#define REDUCE_EXTREME(name, arithmetic)                                                                               \
-    BY_ATTRIBUTE(name, 1, TYPES_REDUCED_1, arithmetic),                                                                \
-        BY_ATTRIBUTE(name, 12, TYPES_REDUCED_1 | TYPES_BYTE, arithmetic),                                              \
-        BY_ATTRIBUTE(name, 13, TYPES_REDUCED | TYPES_BYTE, arithmetic),                                                \
-        BY_INPUT(name, 18, TYPES_REDUCED | TYPES_BYTE, arithmetic),                                                    \
-        BY_INPUT(name, 20, TYPES_REDUCED | TYPES_BYTE | TYPE(BOOL), arithmetic)
+#define REDUCE_EXTREME(name, arithmetic, use)                                                                          \
+    BY_ATTRIBUTE(name, 1, TYPES_REDUCED_1, arithmetic, use),                                                           \
+        BY_ATTRIBUTE(name, 12, TYPES_REDUCED_1 | TYPES_BYTE, arithmetic, use),                                         \
+        BY_ATTRIBUTE(name, 13, TYPES_REDUCED | TYPES_BYTE, arithmetic, use),                                           \
+        BY_INPUT(name, 18, TYPES_REDUCED | TYPES_BYTE, arithmetic, use),                                               \
+        BY_INPUT(name, 20, TYPES_REDUCED | TYPES_BYTE | TYPE(BOOL), arithmetic, use)
 
 #define ARG_EXTREME(name, version, types, arithmetic)                                                                  \
     ROW(name, .since = (version), .variant = (arithmetic),                                                             \
@@ -136,20 +137,20 @@ static bool infer_arg_extreme(struct op_call *call)
         OUTPUTS({"reduced", DTYPE_INT64}),                                                                             \
         ATTRS({"axis", ATTR_INT, DEFAULT(0)}, {"keepdims", ATTR_INT, DEFAULT(1)},                                      \
               {"select_last_index", ATTR_BOOL, DEFAULT(0), .since = 12}),                                              \
-        .infer = infer_arg_extreme)
+        .infer = infer_arg_extreme, .memory = KEEPS_NOTHING)
 
 static const struct op_def rows[] = {
-    BY_ATTRIBUTE("ReduceSum", 1, TYPES_REDUCED_1, ARITH_ADD),
-    BY_INPUT("ReduceSum", 13, TYPES_REDUCED, ARITH_ADD),
-    REDUCE("ReduceProd", ARITH_MUL),
-    REDUCE_EXTREME("ReduceMax", ARITH_MAX),
-    REDUCE_EXTREME("ReduceMin", ARITH_MIN),
-    REDUCE("ReduceMean", ARITH_MEAN),
-    REDUCE("ReduceL1", ARITH_NONE),
-    REDUCE("ReduceL2", ARITH_NONE),
-    REDUCE("ReduceLogSum", ARITH_NONE),
-    REDUCE("ReduceLogSumExp", ARITH_NONE),
-    REDUCE("ReduceSumSquare", ARITH_NONE),
+    BY_ATTRIBUTE("ReduceSum", 1, TYPES_REDUCED_1, ARITH_ADD, LIKE_SUM),
+    BY_INPUT("ReduceSum", 13, TYPES_REDUCED, ARITH_ADD, LIKE_SUM),
+    REDUCE("ReduceProd", ARITH_MUL, LIKE_NORM),
+    REDUCE_EXTREME("ReduceMax", ARITH_MAX, LIKE_AMAX),
+    REDUCE_EXTREME("ReduceMin", ARITH_MIN, LIKE_AMAX),
+    REDUCE("ReduceMean", ARITH_MEAN, LIKE_MEAN),
+    REDUCE("ReduceL1", ARITH_NONE, LIKE_NORM),
+    REDUCE("ReduceL2", ARITH_NONE, LIKE_NORM),
+    REDUCE("ReduceLogSum", ARITH_NONE, LIKE_SUM | KEEPS_COPY),
+    REDUCE("ReduceLogSumExp", ARITH_NONE, LIKE_NORM),
+    REDUCE("ReduceSumSquare", ARITH_NONE, LIKE_NORM),
     ARG_EXTREME("ArgMax", 1, TYPES_IEEE | TYPES_INTEGER, ARITH_MAX),
     ARG_EXTREME("ArgMax", 13, TYPES_NUMBER, ARITH_MAX),
     ARG_EXTREME("ArgMin", 1, TYPES_IEEE | TYPES_INTEGER, ARITH_MIN),

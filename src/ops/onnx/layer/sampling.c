@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "ops/onnx/memory.h"
 #include "shape/grid.h"
 #include "shape/window.h"
 
@@ -121,14 +122,14 @@ static bool infer_non_max_suppression(struct op_call *call)
               {"sampling_ratio", ATTR_INT, DEFAULT(0)}, {"spatial_scale", ATTR_REAL, DEFAULT(1)},                      \
               {"coordinate_transformation_mode", ATTR_STRING, DEFAULT_WORD("half_pixel"), .since = 16,                 \
                .choices = "half_pixel|output_half_pixel", .lenient = true}),                                           \
-        .infer = infer_roi_align)
+        .infer = infer_roi_align, .memory = LIKE_GATHER | AUTOCAST_FLOAT32)
 
 #define MAX_ROI_POOL(version, types)                                                                                   \
     ROW("MaxRoiPool", .since = (version),                                                                              \
         .summary = "`[N, C, H, W]` and regions `[R, 5]` give `[R, C, *pooled_shape]`",                                 \
         INPUTS({"X", types, PORT_SAME | PORT_ANY_RANK}, {"rois", types, PORT_SAME | PORT_ANY_RANK}),                   \
         ATTRS({"pooled_shape", ATTR_INTS, .required = true}, {"spatial_scale", ATTR_REAL, DEFAULT(1)}),                \
-        .infer = infer_max_roi_pool)
+        .infer = infer_max_roi_pool, .memory = FIRST_GRADIENT | KEEPS_POSITIONS | AUTOCAST_FLOAT32)
 
 static const struct op_def rows[] = {
     ROI_ALIGN(10, TYPES_IEEE),
@@ -140,14 +141,15 @@ static const struct op_def rows[] = {
     GRID_SAMPLE(22, TYPES_FLOAT, "linear", "linear|nearest|cubic"),
     {"AffineGrid", .since = 20, .summary = "For the size `[N, C, *S]`, a grid `[N, *S, spatial axes]`",
      INPUTS({"theta", TYPES_FLOAT, PORT_ANY_RANK}, {"size", TYPE(INT64), PORT_ANY_RANK}),
-     ATTRS({"align_corners", ATTR_BOOL, DEFAULT(0)}), .infer = infer_affine_grid},
+     ATTRS({"align_corners", ATTR_BOOL, DEFAULT(0)}), .infer = infer_affine_grid,
+     .memory = FIRST_GRADIENT | SCRATCH | BACKWARD_SCRATCH},
     {"NonMaxSuppression", .since = 10, .summary = "`[selected, 3]`, where the count is a generated symbol",
      INPUTS({"boxes", TYPE(FLOAT32), PORT_ANY_RANK}, {"scores", TYPE(FLOAT32), PORT_ANY_RANK},
             {"max_output_boxes_per_class", TYPE(INT64), PORT_OPTIONAL | PORT_ANY_RANK},
             {"iou_threshold", TYPE(FLOAT32), PORT_OPTIONAL | PORT_ANY_RANK},
             {"score_threshold", TYPE(FLOAT32), PORT_OPTIONAL | PORT_ANY_RANK}),
      OUTPUTS({"selected_indices", DTYPE_INT64}), ATTRS({"center_point_box", ATTR_BOOL, DEFAULT(0)}),
-     .infer = infer_non_max_suppression},
+     .infer = infer_non_max_suppression, .memory = NO_GRADIENT},
     {0},
 };
 

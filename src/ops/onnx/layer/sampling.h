@@ -11,7 +11,7 @@
         ATTRS({"mode", ATTR_STRING, DEFAULT_WORD(default_mode), .choices = (modes)},                                   \
               {"align_corners", ATTR_BOOL, DEFAULT(0)},                                                                \
               {"padding_mode", ATTR_STRING, DEFAULT_WORD("zeros"), .choices = "zeros|border|reflection"}),             \
-        .infer = infer_grid_sample)
+        .infer = infer_grid_sample, .memory = KEEPS_INPUTS)
 
 bool infer_grid_sample(struct op_call *call);
 

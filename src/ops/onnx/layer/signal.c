@@ -1,3 +1,4 @@
+#include "ops/onnx/memory.h"
 #include "ops/onnx/runtime.h"
 #include "shape/spectrum.h"
 #include "shape/window.h"
@@ -117,7 +118,7 @@ static bool infer_mel_weight_matrix(struct op_call *call)
 #define COSINE_WINDOW(name)                                                                                            \
     ROW(name, .since = 17, .summary = "`[size]`", INPUTS({"size", TYPES_INDEX, PORT_ANY_RANK}),                        \
         ATTRS({"output_datatype", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32)}, {"periodic", ATTR_BOOL, DEFAULT(1)}),           \
-        .prepare = prepare_output_datatype, .infer = infer_cosine_window)
+        .prepare = prepare_output_datatype, .infer = infer_cosine_window, .memory = NO_GRADIENT)
 
 static const struct op_def rows[] = {
     {"DFT", .since = 17,
@@ -126,13 +127,14 @@ static const struct op_def rows[] = {
             {"axis", TYPE(INT64), PORT_OPTIONAL | PORT_ANY_RANK, .since = 20}),
      ATTRS({"axis", ATTR_INT, DEFAULT(1), .until = 20}, {"inverse", ATTR_BOOL, DEFAULT(0)},
            {"onesided", ATTR_BOOL, DEFAULT(0)}),
-     .infer = infer_dft},
+     .infer = infer_dft, .memory = FIRST_GRADIENT | SCRATCH | BACKWARD_SCRATCH},
     {"STFT", .since = 17, .summary = "`[N, samples, 1 or 2]` gives `[N, frames, bins, 2]`",
      INPUTS({"signal", TYPES_FLOAT, PORT_SAME | PORT_ANY_RANK},
             {"frame_step", TYPES_INDEX, PORT_SAME_2 | PORT_ANY_RANK},
             {"window", TYPES_FLOAT, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK},
             {"frame_length", TYPES_INDEX, PORT_SAME_2 | PORT_OPTIONAL | PORT_ANY_RANK}),
-     ATTRS({"onesided", ATTR_BOOL, DEFAULT(1)}), .infer = infer_stft},
+     ATTRS({"onesided", ATTR_BOOL, DEFAULT(1)}), .infer = infer_stft,
+     .memory = FIRST_GRADIENT | SCRATCH | BACKWARD_SCRATCH},
     COSINE_WINDOW("HannWindow"),
     COSINE_WINDOW("HammingWindow"),
     COSINE_WINDOW("BlackmanWindow"),
@@ -143,7 +145,7 @@ static const struct op_def rows[] = {
             {"lower_edge_hertz", TYPES_FLOAT, PORT_SAME_2 | PORT_ANY_RANK},
             {"upper_edge_hertz", TYPES_FLOAT, PORT_SAME_2 | PORT_ANY_RANK}),
      ATTRS({"output_datatype", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32)}), .prepare = prepare_output_datatype,
-     .infer = infer_mel_weight_matrix},
+     .infer = infer_mel_weight_matrix, .memory = NO_GRADIENT},
     {0},
 };
 

@@ -116,51 +116,55 @@ static const struct attr_def early_attrs[] = {
 #define EARLY_BINARY(op, opset, types, arithmetic, ...)                                                                \
     ROW(op, .since = (opset), .variant = (arithmetic), "A's shape; with broadcast, B may match a run of its axes.",    \
         PAIR(types), .attrs = early_attrs, .infer = infer_early_binary, __VA_ARGS__)
-#define ARITHMETIC(op, arithmetic)                                                                                     \
-    EARLY_BINARY(op, 1, TYPES_IEEE, arithmetic), EARLY_BINARY(op, 6, TYPES_IEEE | TYPES_WIDE_INTEGER, arithmetic),     \
-        BINARY(op, 7, TYPES_IEEE | TYPES_WIDE_INTEGER, arithmetic),                                                    \
-        BINARY(op, 13, TYPES_FLOAT | TYPES_WIDE_INTEGER, arithmetic), BINARY(op, 14, TYPES_NUMBER, arithmetic)
+#define ARITHMETIC(op, arithmetic, use)                                                                                \
+    EARLY_BINARY(op, 1, TYPES_IEEE, arithmetic, use),                                                                  \
+        EARLY_BINARY(op, 6, TYPES_IEEE | TYPES_WIDE_INTEGER, arithmetic, use),                                         \
+        BINARY(op, 7, TYPES_IEEE | TYPES_WIDE_INTEGER, arithmetic, use),                                               \
+        BINARY(op, 13, TYPES_FLOAT | TYPES_WIDE_INTEGER, arithmetic, use),                                             \
+        BINARY(op, 14, TYPES_NUMBER, arithmetic, use)
 #define POW(opset, base_types, exponent_types)                                                                         \
     ROW("Pow", .since = (opset), .variant = ARITH_POW, broadcast_summary,                                              \
-        INPUTS({"X", base_types}, {"Y", exponent_types}), .infer = infer_binary)
+        INPUTS({"X", base_types}, {"Y", exponent_types}), .infer = infer_binary, .memory = LIKE_POW)
 #define MOD(opset, types)                                                                                              \
     ROW("Mod", .since = (opset), .summary = broadcast_summary, PAIR(types), ATTRS({"fmod", ATTR_BOOL, DEFAULT(0)}),    \
-        .prepare = prepare_mod, .infer = infer_mod)
-#define VARIADIC(op, opset, types, arithmetic)                                                                         \
+        .prepare = prepare_mod, .infer = infer_mod, .record = record_division)
+#define VARIADIC(op, opset, types, arithmetic, use)                                                                    \
     ROW(op, .since = (opset), .variant = (arithmetic),                                                                 \
         "The operands' shapes: equal, or from opset 8 broadcast together.",                                            \
-        INPUTS({"data", types, PORT_SAME | PORT_VARIADIC}), ATTRS(CONSUMED_INPUTS), .infer = infer_variadic)
+        INPUTS({"data", types, PORT_SAME | PORT_VARIADIC}), ATTRS(CONSUMED_INPUTS), .infer = infer_variadic,           \
+        .memory = (use), .record = record_in_pairs)
 
 static const struct op_def binary_ops[] = {
-    ARITHMETIC("Add", ARITH_ADD),
-    ARITHMETIC("Sub", ARITH_SUB),
-    ARITHMETIC("Mul", ARITH_MUL),
-    ARITHMETIC("Div", ARITH_DIV),
-    EARLY_BINARY("Pow", 1, TYPES_IEEE, ARITH_POW),
-    BINARY("Pow", 7, TYPES_IEEE, ARITH_POW),
+    ARITHMETIC("Add", ARITH_ADD, .memory = LIKE_ADD),
+    ARITHMETIC("Sub", ARITH_SUB, .memory = LIKE_NEG),
+    ARITHMETIC("Mul", ARITH_MUL, .memory = LIKE_MUL),
+    ARITHMETIC("Div", ARITH_DIV, .record = record_division),
+    EARLY_BINARY("Pow", 1, TYPES_IEEE, ARITH_POW, .memory = LIKE_POW),
+    BINARY("Pow", 7, TYPES_IEEE, ARITH_POW, .memory = LIKE_POW),
     POW(12, TYPES_IEEE | TYPES_INDEX, TYPES_OLD_NUMBER),
     POW(13, TYPES_FLOAT | TYPES_INDEX, TYPES_OLD_NUMBER),
     POW(15, TYPES_FLOAT | TYPES_INDEX, TYPES_NUMBER),
     MOD(10, TYPES_OLD_NUMBER),
     MOD(13, TYPES_NUMBER),
-    VARIADIC("Sum", 1, TYPES_IEEE, ARITH_ADD),
-    VARIADIC("Sum", 13, TYPES_FLOAT, ARITH_ADD),
-    VARIADIC("Mean", 1, TYPES_IEEE, ARITH_NONE),
-    VARIADIC("Mean", 13, TYPES_FLOAT, ARITH_NONE),
-    VARIADIC("Min", 1, TYPES_IEEE, ARITH_MIN),
-    VARIADIC("Min", 12, TYPES_OLD_NUMBER, ARITH_MIN),
-    VARIADIC("Min", 13, TYPES_NUMBER, ARITH_MIN),
-    VARIADIC("Max", 1, TYPES_IEEE, ARITH_MAX),
-    VARIADIC("Max", 12, TYPES_OLD_NUMBER, ARITH_MAX),
-    VARIADIC("Max", 13, TYPES_NUMBER, ARITH_MAX),
+    VARIADIC("Sum", 1, TYPES_IEEE, ARITH_ADD, LIKE_ADD),
+    VARIADIC("Sum", 13, TYPES_FLOAT, ARITH_ADD, LIKE_ADD),
+    VARIADIC("Mean", 1, TYPES_IEEE, ARITH_NONE, LIKE_NEG),
+    VARIADIC("Mean", 13, TYPES_FLOAT, ARITH_NONE, LIKE_NEG),
+    VARIADIC("Min", 1, TYPES_IEEE, ARITH_MIN, LIKE_MAXIMUM),
+    VARIADIC("Min", 12, TYPES_OLD_NUMBER, ARITH_MIN, LIKE_MAXIMUM),
+    VARIADIC("Min", 13, TYPES_NUMBER, ARITH_MIN, LIKE_MAXIMUM),
+    VARIADIC("Max", 1, TYPES_IEEE, ARITH_MAX, LIKE_MAXIMUM),
+    VARIADIC("Max", 12, TYPES_OLD_NUMBER, ARITH_MAX, LIKE_MAXIMUM),
+    VARIADIC("Max", 13, TYPES_NUMBER, ARITH_MAX, LIKE_MAXIMUM),
     {0},
 };
 
 const struct op_family onnx_binary_family = {"Arithmetic", binary_ops};
 
-#define TEST(op, opset, types, arithmetic) BINARY(op, opset, types, arithmetic, .outputs = bool_output)
+#define TEST(op, opset, types, arithmetic)                                                                             \
+    BINARY(op, opset, types, arithmetic, .outputs = bool_output, .memory = LIKE_NEG)
 #define FIRST_TESTS(op, types, arithmetic)                                                                             \
-    EARLY_BINARY(op, 1, types, arithmetic, .outputs = bool_output), TEST(op, 7, types, arithmetic)
+    EARLY_BINARY(op, 1, types, arithmetic, .outputs = bool_output, .memory = LIKE_NEG), TEST(op, 7, types, arithmetic)
 
 static const struct op_def logic_ops[] = {
     FIRST_TESTS("Equal", TYPES_INDEX | TYPE(BOOL), ARITH_EQUAL),
@@ -180,14 +184,15 @@ static const struct op_def logic_ops[] = {
     FIRST_TESTS("And", TYPE(BOOL), ARITH_AND),
     FIRST_TESTS("Or", TYPE(BOOL), ARITH_OR),
     FIRST_TESTS("Xor", TYPE(BOOL), ARITH_XOR),
-    BINARY("BitwiseAnd", 18, TYPES_INTEGER, ARITH_BIT_AND),
-    BINARY("BitwiseOr", 18, TYPES_INTEGER, ARITH_BIT_OR),
-    BINARY("BitwiseXor", 18, TYPES_INTEGER, ARITH_BIT_XOR),
+    BINARY("BitwiseAnd", 18, TYPES_INTEGER, ARITH_BIT_AND, .memory = LIKE_NEG),
+    BINARY("BitwiseOr", 18, TYPES_INTEGER, ARITH_BIT_OR, .memory = LIKE_NEG),
+    BINARY("BitwiseXor", 18, TYPES_INTEGER, ARITH_BIT_XOR, .memory = LIKE_NEG),
     {"BitShift", .since = 11, .summary = broadcast_summary, PAIR(TYPES_UNSIGNED),
-     ATTRS({"direction", ATTR_STRING, .required = true, .choices = "LEFT|RIGHT"}), .infer = infer_bit_shift},
+     ATTRS({"direction", ATTR_STRING, .required = true, .choices = "LEFT|RIGHT"}), .infer = infer_bit_shift,
+     .memory = LIKE_NEG},
     {"Where", .since = 9, .summary = broadcast_summary,
      INPUTS({"condition", TYPE(BOOL)}, {"X", 0, PORT_SAME}, {"Y", 0, PORT_SAME}), OUTPUTS({"output", .like = 1}),
-     .infer = infer_where},
+     .infer = infer_where, .memory = LIKE_WHERE},
     {0},
 };
 

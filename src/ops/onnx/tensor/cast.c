@@ -70,24 +70,26 @@ static const struct attr_def cast_attrs[] = {{"to", ATTR_DTYPE, .required = true
 
 #define CAST(opset, types)                                                                                             \
     ROW("Cast", .since = (opset), .summary = cast_summary, INPUTS({"input", types}), .attrs = cast_attrs,              \
-        .prepare = prepare_cast, .infer = infer_cast)
+        .prepare = prepare_cast, .infer = infer_cast, .memory = VIEW_UNLESS_CAST)
 
 static const struct op_def cast_ops[] = {
     {"Cast", .since = 1, .summary = cast_summary, INPUTS({"input", TYPES_OLD_CASTABLE}),
-     ATTRS({"to", ATTR_STRING, .required = true}), .prepare = prepare_cast_by_name, .infer = infer_cast},
+     ATTRS({"to", ATTR_STRING, .required = true}), .prepare = prepare_cast_by_name, .infer = infer_cast,
+     .memory = VIEW_UNLESS_CAST},
     CAST(6, TYPES_OLD_CASTABLE),
     CAST(9, TYPES_OLD_CASTABLE | TYPE(STRING)),
     CAST(13, TYPES_NUMBER | TYPE(BOOL) | TYPE(STRING)),
     CAST(19, TYPES_CASTABLE),
     {"CastLike", .since = 15, .summary = "The input's shape, with the dtype of target_type.",
      INPUTS({"input", TYPES_CASTABLE}, {"target_type", TYPES_CASTABLE, PORT_ANY_RANK}), OUTPUTS({"output", .like = 1}),
-     ATTRS(FLOAT8_ATTRS), .prepare = check_round_mode, .infer = infer_cast},
+     ATTRS(FLOAT8_ATTRS), .prepare = check_round_mode, .infer = infer_cast, .memory = VIEW_UNLESS_CAST},
     {"BitCast", .since = 26, .summary = "The input's shape, with the dtype `to`, which must be as wide.",
      INPUTS({"input", TYPES_ANY & ~TYPE(STRING)}), ATTRS({"to", ATTR_DTYPE, .required = true}),
-     .prepare = prepare_bit_cast, .infer = infer_same_shape},
-    {"Identity", .since = 1, .summary = "The input.", INPUTS({"input"}), .infer = infer_identity},
+     .prepare = prepare_bit_cast, .infer = infer_same_shape, .memory = VIEW_RESHAPED | NO_GRADIENT | DTYPE_AS_DECLARED},
+    {"Identity", .since = 1, .summary = "The input.", INPUTS({"input"}), .infer = infer_identity,
+     .memory = VIEW_RESHAPED},
     {"Identity", .since = 14, .summary = "The input, of any kind.", INPUTS({"input", 0, PORT_ANY_KIND | PORT_ANY_RANK}),
-     .infer = infer_identity},
+     .infer = infer_identity, .memory = VIEW_RESHAPED},
     {0},
 };
 

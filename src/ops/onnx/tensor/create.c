@@ -185,28 +185,31 @@ static bool infer_size(struct op_call *call)
     ROW("Range", .since = (opset), .summary = "[max(0, ceil((limit - start) / delta))]",                               \
         INPUTS({"start", types, PORT_SAME | PORT_ANY_RANK}, {"limit", types, PORT_SAME | PORT_ANY_RANK},               \
                {"delta", types, PORT_SAME | PORT_ANY_RANK}),                                                           \
-        ATTRS({"stash_type", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32), .since = 27}), .infer = infer_range)
+        ATTRS({"stash_type", ATTR_DTYPE, DEFAULT(DTYPE_FLOAT32), .since = 27}), .infer = infer_range,                  \
+        .memory = NO_GRADIENT | DTYPE_AS_DECLARED)
 
 static const struct op_def create_ops[] = {
     {"Constant", .since = 1, .memory = RESIDENT, .summary = "The value of its one attribute.", .attrs = constant_attrs,
      .infer = infer_constant},
     {"ConstantOfShape", .since = 9, .summary = "The shape that the input holds, with the dtype of `value`.",
-     INPUTS(INT64S("input")), ATTRS({"value", ATTR_TENSOR, .otherwise = "float32 0"}),
-     .infer = infer_constant_of_shape},
+     INPUTS(INT64S("input")), ATTRS({"value", ATTR_TENSOR, .otherwise = "float32 0"}), .infer = infer_constant_of_shape,
+     .memory = NO_GRADIENT | DTYPE_AS_DECLARED},
     {"EyeLike", .since = 9, .summary = "The shape of the input, which is a matrix.",
      INPUTS({"input", TYPES_NUMBER | TYPE(BOOL), PORT_ANY_RANK}),
-     ATTRS({"dtype", ATTR_DTYPE, .otherwise = "the input's"}, {"k", ATTR_INT, DEFAULT(0)}), .infer = infer_eye_like},
+     ATTRS({"dtype", ATTR_DTYPE, .otherwise = "the input's"}, {"k", ATTR_INT, DEFAULT(0)}), .infer = infer_eye_like,
+     .memory = NO_GRADIENT | DTYPE_AS_DECLARED},
     RANGE(11, TYPES_RANGE),
     RANGE(27, TYPES_RANGE | TYPES_FLOAT),
     {"OneHot", .since = 9, .summary = "The shape of indices, with depth inserted at `axis`.",
      INPUTS({"indices", TYPES_OLD_NUMBER}, {"depth", TYPES_OLD_NUMBER, PORT_ANY_RANK}, {"values", 0, PORT_ANY_RANK}),
-     OUTPUTS({"output", .like = 2}), ATTRS({"axis", ATTR_INT, DEFAULT(-1)}), .infer = infer_one_hot},
+     OUTPUTS({"output", .like = 2}), ATTRS({"axis", ATTR_INT, DEFAULT(-1)}), .infer = infer_one_hot,
+     .memory = NO_GRADIENT | DTYPE_AS_DECLARED},
     {"Shape", .since = 1, .summary = "A vector of the input's sizes.", INPUTS({"data", 0, PORT_ANY_RANK}),
      OUTPUTS({"shape", DTYPE_INT64}),
      ATTRS({"start", ATTR_INT, DEFAULT(0), .since = 15}, {"end", ATTR_INT, .otherwise = "the rank", .since = 15}),
-     .infer = infer_shape},
+     .infer = infer_shape, .memory = NO_GRADIENT | DTYPE_AS_DECLARED},
     {"Size", .since = 1, .summary = "A scalar: the number of elements.", INPUTS({"data", 0, PORT_ANY_RANK}),
-     OUTPUTS({"size", DTYPE_INT64}), .infer = infer_size},
+     OUTPUTS({"size", DTYPE_INT64}), .infer = infer_size, .memory = NO_GRADIENT | DTYPE_AS_DECLARED},
     {0},
 };
 

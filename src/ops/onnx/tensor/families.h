@@ -4,6 +4,7 @@
 #ifndef SHAPED_OPS_ONNX_TENSOR_FAMILIES_H
 #define SHAPED_OPS_ONNX_TENSOR_FAMILIES_H
 
+#include "ops/onnx/memory.h"
 #include "ops/onnx/runtime.h"
 
 extern const struct op_family onnx_math_family, onnx_activation_family, onnx_binary_family, onnx_logic_family,

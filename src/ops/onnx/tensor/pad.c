@@ -92,13 +92,13 @@ static const char pad_summary[] = "Each size, plus its pads before and after. A 
 #define EARLY_PAD(opset, pads)                                                                                         \
     ROW("Pad", .since = (opset), .summary = pad_summary, INPUTS({"data", TYPES_IEEE}),                                 \
         ATTRS({pads, ATTR_DIMS, .required = true}, MODE("constant|reflect|edge"), {"value", ATTR_REAL, DEFAULT(0)}),   \
-        .prepare = prepare_pad, .infer = infer_pad)
+        .prepare = prepare_pad, .infer = infer_pad, .record = record_padding)
 #define PAD(opset, types, modes)                                                                                       \
     ROW("Pad", .since = (opset), .summary = pad_summary,                                                               \
         INPUTS({"data", types, PORT_SAME}, INT64S("pads"),                                                             \
                {"constant_value", types, PORT_SAME | PORT_OPTIONAL | PORT_ANY_RANK},                                   \
                {"axes", TYPES_INDEX, PORT_OPTIONAL | PORT_ANY_RANK, 18}),                                              \
-        ATTRS(MODE(modes)), .prepare = prepare_pad, .infer = infer_pad)
+        ATTRS(MODE(modes)), .prepare = prepare_pad, .infer = infer_pad, .record = record_padding)
 
 static const struct op_def pad_ops[] = {
     EARLY_PAD(1, "paddings"),
@@ -108,7 +108,7 @@ static const struct op_def pad_ops[] = {
     PAD(19, 0, "constant|reflect|edge|wrap"),
     {"CenterCropPad", .since = 18, .summary = "The input's shape, with the given sizes at `axes`.",
      INPUTS({"input_data"}, {"shape", TYPES_INDEX, PORT_ANY_RANK}), ATTRS({"axes", ATTR_INTS, .otherwise = "all"}),
-     .infer = infer_center_crop_pad},
+     .infer = infer_center_crop_pad, .memory = FIRST_GRADIENT},
     {0},
 };
 

@@ -209,11 +209,11 @@ static const char scales_summary[] = "Each size times its scale in float32, roun
                .choices = "round_prefer_floor|round_prefer_ceil|floor|ceil", .lenient = true},                         \
               {"antialias", ATTR_BOOL, DEFAULT(0), .since = 18}, {"cubic_coeff_a", ATTR_REAL, DEFAULT_REAL(-0.75)},    \
               {"exclude_outside", ATTR_BOOL, DEFAULT(0)}, {"extrapolation_value", ATTR_REAL, DEFAULT(0)}),             \
-        .prepare = prepare_resize, .infer = infer_resize)
+        .prepare = prepare_resize, .infer = infer_resize, .memory = LIKE_INTERPOLATE)
 
 static const struct op_def resize_ops[] = {
     {"Resize", .since = 10, .summary = scales_summary, SCALES_INPUTS, ATTRS(MODE("nearest|linear")),
-     .prepare = prepare_resize, .infer = infer_by_scales_input},
+     .prepare = prepare_resize, .infer = infer_by_scales_input, .memory = LIKE_INTERPOLATE},
     RESIZE(11, 0, TRANSFORMS "|tf_half_pixel_for_nn"),
     /* The text drops tf_half_pixel_for_nn here, but converters still write it and ONNX Runtime runs it. */
     RESIZE(13, PORT_OPTIONAL, TRANSFORMS "|tf_half_pixel_for_nn"),
@@ -222,12 +222,13 @@ static const struct op_def resize_ops[] = {
      INPUTS({"X", TYPES_IEEE | TYPES_INDEX | TYPE(BOOL)}),
      ATTRS({"height_scale", ATTR_REAL, .required = true}, {"width_scale", ATTR_REAL, .required = true},
            MODE("nearest|bilinear")),
-     .infer = infer_by_height_and_width},
+     .infer = infer_by_height_and_width, .memory = LIKE_INTERPOLATE},
     {"Upsample", .since = 7, .variant = ONLY_ENLARGES, scales_summary, INPUTS({"X"}),
      ATTRS({"scales", ATTR_REALS, .required = true}, MODE("nearest|linear")), .prepare = prepare_resize,
-     .infer = infer_by_scales_attr},
+     .infer = infer_by_scales_attr, .memory = LIKE_INTERPOLATE},
     {"Upsample", .since = 9, .removed = 10, .variant = ONLY_ENLARGES, scales_summary, SCALES_INPUTS,
-     ATTRS(MODE("nearest|linear")), .prepare = prepare_resize, .infer = infer_by_scales_input},
+     ATTRS(MODE("nearest|linear")), .prepare = prepare_resize, .infer = infer_by_scales_input,
+     .memory = LIKE_INTERPOLATE},
     {0},
 };
 

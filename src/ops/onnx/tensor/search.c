@@ -129,25 +129,27 @@ static const struct output_def top_k_outputs[] = {{"Values"}, {"Indices", DTYPE_
         .outputs = top_k_outputs,                                                                                      \
         ATTRS({"axis", ATTR_INT, DEFAULT(-1)}, {"largest", ATTR_BOOL, DEFAULT(1), .since = 11},                        \
               {"sorted", ATTR_BOOL, DEFAULT(1), .since = 11}),                                                         \
-        .infer = infer_top_k)
+        .infer = infer_top_k, .memory = LIKE_GATHER)
 #define CUMULATIVE(op, opset, types, arithmetic)                                                                       \
     ROW(op, .since = (opset), .variant = (arithmetic), "The input's shape.",                                           \
         INPUTS({"x", types}, {"axis", TYPES_INDEX, PORT_ANY_RANK}),                                                    \
-        ATTRS({"exclusive", ATTR_BOOL, DEFAULT(0)}, {"reverse", ATTR_BOOL, DEFAULT(0)}), .infer = infer_cumulative)
+        ATTRS({"exclusive", ATTR_BOOL, DEFAULT(0)}, {"reverse", ATTR_BOOL, DEFAULT(0)}), .infer = infer_cumulative,    \
+        .memory = ((arithmetic) == ARITH_ADD ? LIKE_SUM : LIKE_NORM) | BACKWARD_SCRATCH)
 
 static const struct op_def search_ops[] = {
     {"NonZero", .since = 9, .summary = "[rank, the number of elements that are not 0]", INPUTS({"X", 0, PORT_ANY_RANK}),
-     OUTPUTS({"Y", DTYPE_INT64}), .infer = infer_non_zero},
+     OUTPUTS({"Y", DTYPE_INT64}), .infer = infer_non_zero, .memory = KEEPS_NOTHING},
     {"Compress", .since = 9, .summary = "At `axis`, or flattened, the number of true conditions.",
      INPUTS({"input", 0, PORT_ANY_RANK}, {"condition", TYPE(BOOL), PORT_ANY_RANK}), ATTRS({"axis", ATTR_INT}),
-     .infer = infer_compress},
+     .infer = infer_compress, .memory = LIKE_GATHER},
     {"Unique", .since = 11, .summary = "At `axis`, or flattened, the number of distinct elements.",
      INPUTS({"X", 0, PORT_ANY_RANK}),
      OUTPUTS({"Y"}, {"indices", DTYPE_INT64, PORT_OPTIONAL}, {"inverse_indices", DTYPE_INT64, PORT_OPTIONAL},
              {"counts", DTYPE_INT64, PORT_OPTIONAL}),
-     ATTRS({"axis", ATTR_INT}, {"sorted", ATTR_BOOL, DEFAULT(1)}), .infer = infer_unique},
+     ATTRS({"axis", ATTR_INT}, {"sorted", ATTR_BOOL, DEFAULT(1)}), .infer = infer_unique, .memory = NO_GRADIENT},
     {"TopK", .since = 1, .summary = top_k_summary, INPUTS({"X", TYPES_IEEE}), .outputs = top_k_outputs,
-     ATTRS({"k", ATTR_DIM, .required = true}, {"axis", ATTR_INT, DEFAULT(-1)}), .infer = infer_top_k},
+     ATTRS({"k", ATTR_DIM, .required = true}, {"axis", ATTR_INT, DEFAULT(-1)}), .infer = infer_top_k,
+     .memory = LIKE_GATHER},
     TOP_K(10, TYPES_IEEE),
     TOP_K(11, TYPES_OLD_NUMBER),
     TOP_K(24, TYPES_NUMBER),
