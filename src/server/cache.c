@@ -13,9 +13,17 @@ void cache_init(struct cache *cache, size_t capacity)
     TAILQ_INIT(&cache->oldest_first);
 }
 
+/* Hashing all of an ONNX file would be a twentieth of its first call, so samples and its end stand for it. Two files
+ * that differ only elsewhere take each other's place; they are never confused, since a look-up compares every byte. */
 uint64_t cache_hash(const struct upload *body)
 {
-    return XXH3_64bits(body->bytes, body->size);
+    enum { SAMPLE = 64, STRIDE = 1024, END = 4096 };
+    uint64_t hash = body->size;
+    size_t at = 0;
+    if (!shaped_is_json(body->bytes, body->size))
+        for (; at + STRIDE + END <= body->size; at += STRIDE)
+            hash = XXH3_64bits_withSeed(body->bytes + at, SAMPLE, hash);
+    return hash ^ XXH3_64bits(body->bytes + at, body->size - at);
 }
 
 /* Where the entry with this hash is, or would go. A hash has one entry at most, so a look-up compares one body. */
@@ -27,9 +35,17 @@ static struct cache_entry **link_for(struct cache *cache, uint64_t hash)
     return link;
 }
 
+static void end_trial(struct cache_entry *entry)
+{
+    if (entry->trial)
+        *entry->trial = NULL;
+    entry->trial = NULL;
+}
+
 /* Moves an entry to the list `evicted`, which is freed once the lock is let go. */
 static void evict(struct cache *cache, struct cache_entry *entry, struct cache_entry **evicted)
 {
+    end_trial(entry);
     *link_for(cache, entry->hash) = entry->next_in_bucket;
     TAILQ_REMOVE(&cache->oldest_first, entry, by_age);
     cache->used -= entry->bytes;
@@ -69,6 +85,7 @@ struct cache_entry *cache_find(struct cache *cache, enum shaped_kind kind, uint6
     struct cache_entry *entry = *link_for(cache, hash);
     if (entry) {
         entry->holders++;
+        end_trial(entry);
         TAILQ_REMOVE(&cache->oldest_first, entry, by_age);
         TAILQ_INSERT_TAIL(&cache->oldest_first, entry, by_age);
     }
@@ -93,6 +110,15 @@ void cache_release(struct cache_entry *entry)
     free(entry);
 }
 
+static void start_trial(struct cache *cache, struct cache_entry *entry, struct cache_entry **evicted)
+{
+    cache->tried[entry->hash % CACHE_BUCKETS] = entry->hash;
+    entry->trial = &cache->trials[cache->trial_count++ % CACHE_TRIALS];
+    if (*entry->trial)
+        evict(cache, *entry->trial, evicted);
+    *entry->trial = entry;
+}
+
 void cache_offer(struct cache *cache, enum shaped_kind kind, uint64_t hash, struct upload *body,
                  struct shaped_model *model)
 {
@@ -104,11 +130,14 @@ void cache_offer(struct cache *cache, enum shaped_kind kind, uint64_t hash, stru
     }
     *entry = (struct cache_entry){model, upload_move(body), kind, hash, bytes, .holders = 1};
 
+    bool is_json = shaped_is_json(entry->body.bytes, entry->body.size);
     struct cache_entry *evicted = NULL;
     pthread_mutex_lock(&cache->lock);
     struct cache_entry *twin = *link_for(cache, hash);
     if (twin)
         evict(cache, twin, &evicted);
+    if (!is_json && cache->tried[hash % CACHE_BUCKETS] != hash)
+        start_trial(cache, entry, &evicted);
     evict_down_to(cache, cache->capacity - bytes, &evicted);
     *link_for(cache, hash) = entry;
     TAILQ_INSERT_TAIL(&cache->oldest_first, entry, by_age);

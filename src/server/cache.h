@@ -1,4 +1,8 @@
-/* Decoded models by their whole body, bounded in bytes. The one used least recently goes first. */
+/* Decoded models by their whole body, bounded in bytes. The one used least recently goes first.
+ *
+ * A body of ONNX decodes so fast that filling the cache with those that never come again would cost more, in fresh
+ * pages and cold memory, than the others gain. So a new one is on trial: it makes way for the next few unless it is
+ * found, and stays if it is offered a second time. */
 #ifndef SHAPED_SERVER_CACHE_H
 #define SHAPED_SERVER_CACHE_H
 
@@ -8,7 +12,7 @@
 #include "server/upload.h"
 #include "shaped/shaped.h"
 
-enum { CACHE_BUCKETS = 1024 };
+enum { CACHE_BUCKETS = 1024, CACHE_TRIALS = 2 };
 
 struct cache_entry {
     struct shaped_model *model;
@@ -16,7 +20,8 @@ struct cache_entry {
     enum shaped_kind kind;
     uint64_t hash;
     size_t bytes;
-    atomic_uint holders; /* the cache is one, so an evicted entry lasts until its last request ends */
+    atomic_uint holders;        /* the cache is one, so an evicted entry lasts until its last request ends */
+    struct cache_entry **trial; /* its place among those on trial, or NULL */
     struct cache_entry *next_in_bucket;
     TAILQ_ENTRY(cache_entry) by_age;
 };
@@ -28,6 +33,9 @@ struct cache {
     pthread_mutex_t lock;
     TAILQ_HEAD(, cache_entry) oldest_first;
     struct cache_entry *buckets[CACHE_BUCKETS];
+    struct cache_entry *trials[CACHE_TRIALS];
+    size_t trial_count;            /* of all so far */
+    uint64_t tried[CACHE_BUCKETS]; /* the hash that each bucket last had on trial */
 };
 
 void cache_init(struct cache *cache, size_t capacity);

@@ -62,7 +62,7 @@ static void check_size(struct exchange *exchange)
     size_t size = exchange->received > inference->body.declared ? exchange->received : inference->body.declared;
     size_t kept = inference->body.drops_weights ? 0 : size - omitted_bytes(inference->body.omissions);
     bool has_head = exchange->received >= sizeof exchange->head;
-    if (size > SHAPED_MAX_JSON_BYTES && has_head && shaped_is_json(exchange->head, sizeof exchange->head))
+    if (kept > SHAPED_MAX_JSON_BYTES && has_head && shaped_is_json(exchange->head, sizeof exchange->head))
         refuse(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "the body is past the limit of %zu MiB for JSON",
                SHAPED_MAX_JSON_BYTES >> 20);
     else if (size > SHAPED_MAX_ONNX_BYTES && inference->kind == SHAPED_BLOCK)

@@ -6,10 +6,10 @@
 
 /* What fits in a brief try. JSON takes about ten times as long to decode as ONNX, unless it is in the cache. */
 enum {
-    BRIEF_BODY = 256 << 10,
+    BRIEF_BODY = 512 << 10,
     BRIEF_NEW_JSON = 24 << 10,
-    BRIEF_MEMORY = 4 << 20,
-    BRIEF_WORK = 40000,
+    BRIEF_MEMORY = 8 << 20,
+    BRIEF_WORK = 160000,
 };
 
 /* Steps only estimate time, so a brief try is timed too. A thread's own clock is slow to read, and the wall clock also
@@ -24,11 +24,14 @@ struct stopwatch {
 static bool is_out_of_time(void *context)
 {
     struct stopwatch *stopwatch = context;
-    if (clock_now() < stopwatch->wall_end)
+    micros now = clock_now();
+    if (now < stopwatch->wall_end)
         return false;
     micros used = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (!stopwatch->thread_end)
         stopwatch->thread_end = used + BRIEF_THREAD_TIME;
+    /* The thread's time cannot run out before then. */
+    stopwatch->wall_end = now + stopwatch->thread_end - used;
     return used > stopwatch->thread_end;
 }
 

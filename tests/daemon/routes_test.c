@@ -193,6 +193,26 @@ START_TEST(an_onnx_file_is_cached_without_its_weights)
     }
 }
 
+/* Only parts of a file are hashed. Each file here has another node's op misspelt, all over its length. */
+START_TEST(files_that_differ_in_one_byte_are_not_confused)
+{
+    FILE *file = weighty_model(200, 4);
+    size_t size = (size_t)ftell(file);
+    char *model = malloc(size), *op = model, pointer[40];
+    ck_assert_int_eq(pread(fileno(file), model, size, 0), size);
+    fclose(file);
+    for (int node = 0; node < 200; node++, op++) {
+        ck_assert_int_eq(HTTP(.path = "/infer?nodes=errors", .body = model, .size = size).status, 200);
+        op = memmem(op, size - (size_t)(op - model), "Add", 3);
+        op[2] = 'x';
+        snprintf(pointer, sizeof pointer, "\"/nodes/%d\"", node);
+        struct http_reply reply = HTTP(.path = "/infer?nodes=errors", .body = model, .size = size);
+        assert_contains(reply.body, pointer);
+        op[2] = 'd';
+    }
+    free(model);
+}
+
 Suite *routes_suite(void)
 {
     Suite *suite = suite_create("routes");
@@ -212,5 +232,6 @@ Suite *routes_suite(void)
     tcase_add_test(tests, counts_requests_by_route_and_status);
     tcase_add_loop_test(tests, a_cached_model_gives_the_same_bytes, 0, 2);
     tcase_add_test(tests, an_onnx_file_is_cached_without_its_weights);
+    tcase_add_test(tests, files_that_differ_in_one_byte_are_not_confused);
     return suite;
 }

@@ -10,11 +10,15 @@ static struct quota memory = {.limit = 1 << 30};
 static const struct upload_space space = {&memory};
 static struct cache cache;
 
+static bool is_onnx;
+
 static struct upload body_of(int width)
 {
     char *graph = chain_graph(2, width);
-    struct upload body = {.space = &space, .declared = strlen(graph)};
-    ck_assert_int_eq(upload_append(&body, graph, strlen(graph)), UPLOAD_OK);
+    struct upload body = {.space = &space};
+    /* The width is an ONNX file's version. */
+    char model[] = {0x08, 0x03, 0x3A, 0x02, 0x12, 0x00, 0x42, 0x02, 0x10, 0x11, 0x28, (char)width};
+    ck_assert_int_eq(upload_append(&body, is_onnx ? model : graph, is_onnx ? sizeof model : strlen(graph)), UPLOAD_OK);
     free(graph);
     return body;
 }
@@ -49,6 +53,7 @@ static bool holds(int width, uint64_t hash)
 static void open_cache(void)
 {
     cache_init(&cache, 1 << 20);
+    is_onnx = false;
 }
 
 static void close_cache(void)
@@ -95,6 +100,20 @@ START_TEST(an_evicted_model_lasts_while_it_is_in_use)
     cache_release(entry);
 }
 
+START_TEST(an_onnx_file_stays_once_it_has_come_twice)
+{
+    is_onnx = true;
+    offer(1, 1);
+    ck_assert(holds(1, 1));
+    for (int file = 2; file < 20; file++)
+        offer(file, (uint64_t)file);
+    ck_assert(holds(1, 1) && !holds(2, 2));
+    offer(2, 2);
+    for (int file = 20; file < 30; file++)
+        offer(file, (uint64_t)file);
+    ck_assert(holds(2, 2) && !holds(20, 20) && holds(29, 29));
+}
+
 Suite *cache_suite(void)
 {
     Suite *suite = suite_create("cache");
@@ -104,6 +123,7 @@ Suite *cache_suite(void)
     tcase_add_test(tests, the_least_recently_used_goes_first);
     tcase_add_test(tests, a_model_larger_than_the_cache_is_not_kept);
     tcase_add_test(tests, an_evicted_model_lasts_while_it_is_in_use);
+    tcase_add_test(tests, an_onnx_file_stays_once_it_has_come_twice);
     suite_add_tcase(suite, tests);
     return suite;
 }
