@@ -8,7 +8,7 @@ Importing this package does not import torch. docs/torch.md is the manual.
 """
 
 from .checking import check, trace
-from .engine import Reply, infer
+from .engine import Reply, infer, weightless
 from .errors import Error, Refused, ShapeError, TraceError, Unavailable
 from .fixes import apply_fix
 from .report import Report
@@ -27,4 +27,5 @@ __all__ = [
     "check",
     "infer",
     "trace",
+    "weightless",
 ]

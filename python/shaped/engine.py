@@ -126,3 +126,9 @@ def infer(
         pairs.append(("include", include if isinstance(include, str) else ",".join(include)))
     pairs += [("input", f"{name}:{','.join(map(str, shape))}") for name, shape in (inputs or {}).items()]
     return Reply(body, pairs, url or os.environ.get("SHAPED_URL"))
+
+
+def weightless(model: bytes | str | os.PathLike[str], *, url: str | None = None) -> bytes:
+    """An ONNX file, or its bytes, without the data of its large tensors. `infer` gives the same replies for that."""
+    body = bytes(model) if isinstance(model, bytes | bytearray | memoryview) else Path(model)
+    return _post(body, [("format", "weightless")], url or os.environ.get("SHAPED_URL"))

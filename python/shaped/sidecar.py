@@ -21,11 +21,10 @@ def post(url: str, body: bytes | Path, options: Sequence[tuple[str, str]]) -> tu
     if address.scheme not in ("http", "https") or not address.hostname:
         raise Unavailable(f"{url!r} is no daemon's URL; write one like http://127.0.0.1:8080")
     deadline = time.monotonic() + float(os.environ.get("SHAPED_WAIT", 30))
-    size = len(body) if isinstance(body, bytes) else body.stat().st_size
     while True:
-        with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as stream:
+        with contextlib.nullcontext(body) if isinstance(body, bytes) else body.open("rb") as opened:
             try:
-                status, reply = _exchange(address, stream, size, options)
+                status, reply = _exchange(address, opened, options)
                 if status != http.HTTPStatus.SERVICE_UNAVAILABLE:
                     return status, reply
                 trouble = "it is busy"
@@ -37,16 +36,19 @@ def post(url: str, body: bytes | Path, options: Sequence[tuple[str, str]]) -> tu
 
 
 def _exchange(
-    address: urllib.parse.SplitResult, body: io.BufferedIOBase, size: int, options: Sequence[tuple[str, str]]
+    address: urllib.parse.SplitResult, body: bytes | io.BufferedReader, options: Sequence[tuple[str, str]]
 ) -> tuple[int, bytes]:
+    size = len(body) if isinstance(body, bytes) else os.fstat(body.fileno()).st_size
     headers = {"Content-Length": str(size)}
     if token := os.environ.get("SHAPED_TOKEN"):
         headers["Authorization"] = f"Bearer {token}"
     connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
     target = f"{address.path.rstrip('/')}/infer?{urllib.parse.urlencode(options)}"
-    with contextlib.closing(connect(address.netloc, timeout=_TIMEOUT_SECONDS, blocksize=1 << 18)) as connection:
+    with contextlib.closing(connect(address.netloc, timeout=_TIMEOUT_SECONDS)) as connection:
         # A daemon that refuses a request answers before it has read the body.
         with contextlib.suppress(BrokenPipeError, ConnectionResetError):
-            connection.request("POST", target, body, headers)
+            connection.request("POST", target, body if isinstance(body, bytes) else None, headers)
+            if size and not isinstance(body, bytes):
+                connection.sock.sendfile(body, count=size)
         response = connection.getresponse()
         return response.status, response.read()

@@ -9,6 +9,7 @@ from unittest import mock
 
 import shaped
 from harness import ROOT, free_port, running
+from protobuf_fields import TENSOR_BYTES, field, weight
 from shaped.region import Region
 
 UNET = ROOT / "examples/unet.onnx"
@@ -53,6 +54,14 @@ class InferTest(unittest.TestCase):
             with mock.patch.dict(os.environ, SHAPED_URL=daemon.url, SHAPED_TOKEN="secret"):
                 theirs = shaped.infer(UNET, {"height": 100})
                 self.assertEqual((theirs, str(theirs)), (own, str(own)))
+
+    def test_the_weightless_form_gives_the_same(self) -> None:
+        whole = UNET.read_bytes() + field(7, weight(b"unused", field(9, bytes(TENSOR_BYTES))))
+        small = shaped.weightless(whole)
+        self.assertLess(len(small), len(whole) - TENSOR_BYTES + 10)
+        self.assertEqual(shaped.infer(small, include="cost"), shaped.infer(whole, include="cost"))
+        with running() as daemon:
+            self.assertEqual(shaped.weightless(whole, url=daemon.url), small)
 
     def test_a_sidecar_that_is_away(self) -> None:
         with mock.patch.dict(os.environ, SHAPED_WAIT="0"), self.assertRaises(shaped.Unavailable):
