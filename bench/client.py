@@ -47,23 +47,36 @@ def request(path: str, body: bytes) -> bytearray:
     return bytearray(f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
 
 
-def median_time(action: Callable[[], object], seconds: float) -> float:
+def median_time(action: Callable[[], object], seconds: float, least_rounds: int = LEAST_ROUNDS) -> float:
     times: list[float] = []
     deadline = time.perf_counter() + seconds
     action()
-    while len(times) < LEAST_ROUNDS or time.perf_counter() < deadline:
+    while len(times) < least_rounds or time.perf_counter() < deadline:
         start = time.perf_counter()
         action()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
 
+def alternating_times(first: Callable[[], object], second: Callable[[], object], seconds: float) -> tuple[float, float]:
+    """Each call follows one of the other's, which has emptied its caches and let its threads fall asleep."""
+    rounds: list[tuple[float, float]] = []
+    deadline = time.perf_counter() + seconds
+    while len(rounds) < LEAST_ROUNDS or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        first()
+        middle = time.perf_counter()
+        second()
+        rounds.append((middle - start, time.perf_counter() - middle))
+    return statistics.median(each[0] for each in rounds), statistics.median(each[1] for each in rounds)
+
+
 class FirstCalls:
     """Posts a model so that no two bodies are equal: each ends in a new serial number that changes no answer."""
 
     serial = 0
-    DIGITS = 12
-    BLANKS = bytes.maketrans(b"0123", b" \t\n\r")
+    DIGITS = 24
+    BLANKS = bytes.maketrans(b"01", b" \n")
 
     def __init__(self, client: Client, path: str, body: bytes, status: int = 200) -> None:
         self.client, self.status = client, status
@@ -73,8 +86,7 @@ class FirstCalls:
 
     def __call__(self) -> None:
         FirstCalls.serial += 1
-        digits = bytes(48 + (FirstCalls.serial >> 2 * place & 3) for place in range(self.DIGITS))
-        self.message[-self.DIGITS :] = digits.translate(self.BLANKS)
+        self.message[-self.DIGITS :] = f"{FirstCalls.serial:0{self.DIGITS}b}".encode().translate(self.BLANKS)
         self.client.exchange(self.message)
         if self.client.status != self.status:
             raise RuntimeError(f"status {self.client.status}: {self.client.body()[:300]!r}")

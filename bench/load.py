@@ -73,12 +73,12 @@ def peak_memory(pid: int) -> int:
 def cost_at_scale(nodes: int, seconds: float) -> dict[str, tuple[float, int]]:
     """For each form: the time of a first call, and the memory that it adds to an idle daemon's."""
     model, costs = model_from("layers", layered_model(nodes)), {}
-    for form, body in ((".onnx", model.binary), ("JSON", model.text)):
+    for form, body in (("`.onnx`", model.binary), ("JSON", model.text)):
         with running("--cache", "0") as daemon:
             idle, call = peak_memory(daemon.process.pid), FirstCalls(Client(daemon.port), "/infer", body)
             call()
             memory = peak_memory(daemon.process.pid) - idle
-            costs[form] = median_time(call, seconds), memory
+            costs[form] = median_time(call, seconds, 3), memory
     return costs
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import onnx
 
 LARGEST_KEPT = 64  # elements; shape arithmetic reads tensors up to this size
 GENERATED = ["googlenet", "regnet_y", "lraspp_dynamo", "mobilevit", "pvt_v2", "segformer", "hubert", "roberta", "bart"]
+GENERATED += ["conformer", "feature_pyramid_opset9", "pixel_shuffle"]
 
 
 @dataclass
@@ -17,7 +19,18 @@ class Model:
     name: str
     nodes: int
     binary: bytes
-    text: bytes
+    has_free_image_size: bool
+    path: Path | None = None  # of the whole file
+
+    @property
+    def weight_bytes(self) -> int:
+        return self.path.stat().st_size - len(self.binary) if self.path else 0
+
+    @cached_property
+    def text(self) -> bytes:
+        proto = onnx.load_from_string(self.binary)
+        body = {"opset": {opset.domain: opset.version for opset in proto.opset_import}} | as_json(proto.graph)
+        return json.dumps(body, separators=(",", ":")).encode()
 
 
 def drop_weights(graph: onnx.GraphProto) -> None:
@@ -65,16 +78,19 @@ def as_json(item: Any) -> Any:
     return str(item) if isinstance(item, float) and not math.isfinite(item) else item
 
 
-def model_from(name: str, proto: onnx.ModelProto) -> Model:
+def is_free_image(value: onnx.ValueInfoProto) -> bool:
+    sizes = value.type.tensor_type.shape.dim
+    return len(sizes) == 4 and not sizes[2].HasField("dim_value")
+
+
+def model_from(name: str, proto: onnx.ModelProto, path: Path | None = None) -> Model:
     drop_weights(proto.graph)
-    body = {"opset": {opset.domain: opset.version for opset in proto.opset_import}} | as_json(proto.graph)
-    return Model(
-        name, len(proto.graph.node), proto.SerializeToString(), json.dumps(body, separators=(",", ":")).encode()
-    )
+    graph = proto.graph
+    return Model(name, len(graph.node), proto.SerializeToString(), any(map(is_free_image, graph.input)), path)
 
 
 def load_models(folder: Path) -> list[Model]:
-    models = [model_from(path.stem, onnx.load(path, load_external_data=False)) for path in folder.glob("*.onnx")]
+    models = [model_from(path.stem, onnx.load(path, load_external_data=False), path) for path in folder.glob("*.onnx")]
     return sorted(models, key=lambda model: model.nodes)
 
 
@@ -115,3 +131,8 @@ def layered_model(nodes: int, weight_side: int = 0) -> onnx.ModelProto:
             made = f"/{layer + 1}/in" if output == "out" else f"/{layer}/{output}"
             graph.node.append(make.make_node(op, names, [made], f"/{layer}/{op}_{output}", **attrs))
     return make.make_model(graph, opset_imports=[make.make_opsetid("", 17)])
+
+
+def weighty_twin(model: Model) -> bytes:
+    """A layered model of as many nodes, with 256 KiB of weights for every ten."""
+    return bytes(layered_model(model.nodes, 256).SerializeToString())

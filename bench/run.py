@@ -1,153 +1,172 @@
 """Time the daemon beside its peers, and print the figures as Markdown. `make bench ARGS='...'` runs it."""
 
 import argparse
-from collections.abc import Callable, Iterable
-from functools import partial
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
-from statistics import geometric_mean
 
 import load
 import peers
 from client import Client, median_time
 from harness import ROOT, running
 from models import Model, generate_models, layered_model, load_models, model_from
+from package import time_package
+from tables import Row, line, mean_and_worst, ms, note, replace_section, table, times
 from tracing import time_tracing
 from variety import time_variety
 from writing import time_writing
 
-LEAST_NODES = 100  # smaller models are listed, but left out of the ratios
-PARTS = ["models", "blocks", "load", "scale", "variety", "writing", "torch"]
+LEAST_NODES = 100  # smaller models have a row of their own
+SAMPLE_SIZE = 12  # of the models, for the peers that take seconds
+LAYERED_NODES = (30, 5000)
 
 
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+class Benchmark:
+    def __init__(self, folder: Path | None, seconds: float, chart: Path | None) -> None:
+        self.models = cache(lambda: load_models(folder or generate_models(ROOT / "build/models")))
+        self.seconds, self.chart = seconds, chart
+
+    def sample(self) -> list[Model]:
+        """Spread evenly over the sizes."""
+        models = [model for model in self.models() if model.nodes >= LEAST_NODES]
+        return models[:: -(-len(models) // SAMPLE_SIZE) or 1]
+
+    def targets(self) -> str:
+        timings = []
+        note(line(["model", "nodes", "ms, and ONNX's: whole", "cold", "back to back"]))
+        with running() as daemon:
+            for model in self.models():
+                t = peers.time_model(Client(daemon.port), model, self.seconds)
+                cells = [
+                    f"{ms(p.own)}, {ms(p.peer)}: {times(p.ratio)}" if p else "-" for p in (t.whole, t.cold, t.warm)
+                ]
+                note(line([model.name, model.nodes, *cells]))
+                timings.append(t)
+        if self.chart:
+            draw_chart(timings, self.chart)
+        large = [t for t in timings if t.model.nodes >= LEAST_NODES]
+        small = [t for t in timings if t.model.nodes < LEAST_NODES and t.model.has_free_image_size]
+        rows: list[Row] = []
+        for label, pairs, target, worst_target in (
+            ("a whole file, with 10 MB of weights or more", {t.model.name: t.whole for t in timings}, "5x", "3x"),
+            ("without weights, one call at a time", {t.model.name: t.cold for t in large}, "5x", "3x"),
+            ("without weights, back to back", {t.model.name: t.warm for t in large}, "8x", "4x"),
+            ("under 100 nodes, with free image sizes", {t.model.name: t.warm for t in small}, "1.5x", ""),
+        ):
+            ratios = {name: pair.ratio for name, pair in pairs.items() if pair}
+            mean, worst = mean_and_worst(ratios)
+            rows.append([label, len(ratios), mean, target, worst, worst_target])
+        own, bare = load.rates_beside_echo(2)
+        rows.append(
+            [f"small requests under wrk, against an echo: {own:,.0f} a second", "", f"{own / bare:.0%}", "75%", "", ""]
+        )
+        return table(["work", "models", "ratio", "target", "worst model", "target"], rows)
+
+    def forms(self) -> str:
+        ratios: dict[tuple[str, str], dict[str, float]] = {}
+        with running() as daemon:
+            for model in self.sample():
+                for work, peer, pair in peers.time_forms(Client(daemon.port), model, self.seconds):
+                    ratios.setdefault((work, peer), {})[model.name] = pair.ratio
+        rows = [[*labels, len(each), *mean_and_worst(each)] for labels, each in ratios.items()]
+        return table(["work", "against", "models", "ratio", "worst model"], rows, words=2)
+
+    def calls(self) -> str:
+        models = [model_from("layers", layered_model(nodes)) for nodes in LAYERED_NODES]
+        peer = [median_time(partial(peers.onnx_inference, model.binary), self.seconds) for model in models]
+        small, large = ([*time_variety(model, self.seconds), *time_package(model, self.seconds)] for model in models)
+        rows = [[label, ms(first), ms(second)] for (label, first), (_, second) in zip(small, large, strict=True)]
+        headings = ["first call, in ms", *(f"{model.nodes:,} nodes" for model in models)]
+        return table(headings, [["ONNX's C++, in process", *map(ms, peer)], *rows])
+
+    def frameworks(self) -> str:
+        with running() as daemon:
+            blocks = peers.time_blocks(daemon.port, self.seconds)
+        pairs = [(f"`/block` on {name}", "a forward pass on the meta device", *pair) for name, pair in blocks.items()]
+        pairs += [*time_tracing(self.seconds), *time_keras(), *time_writing(self.seconds)]
+        rows = [[work, against, ms(own), ms(peer), times(peer / own)] for work, against, own, peer in pairs]
+        return table(["work", "against", "ms", "its ms", "ratio"], rows, words=2)
+
+    def load(self) -> str:
+        models = self.models()
+        middling, largest = models[len(models) // 2], models[-1]
+        rows = [
+            [
+                f"a small request's p99 while another client posts {largest.nodes:,} nodes as {form}",
+                f"{ms(load.p99_beside(body, 3))} ms",
+            ]
+            for form, body in (("`.onnx`", largest.binary), ("JSON", largest.text))
+        ]
+        one, two = (load.rate_with_workers(middling, workers, 2) for workers in (1, 2))
+        rows.append(
+            [f"two clients post {middling.nodes:,} nodes", f"{one:,.0f} a second with one worker, {two:,.0f} with two"]
+        )
+        return table(["under load", "result"], rows, words=2)
+
+    def scale(self) -> str:
+        small, large = (load.cost_at_scale(nodes, self.seconds) for nodes in (20_000, 200_000))
+        rows = []
+        for form, (time, memory) in small.items():
+            costs = [f"{ms(t)} ms, {m / 2**20:.0f} MiB" for t, m in (small[form], large[form])]
+            rows.append([form, *costs, times(large[form][0] / time), times(large[form][1] / memory)])
+        return table(["form", "20,000 nodes", "200,000 nodes", "time", "memory"], rows)
 
 
-def table(*headings: str) -> None:
-    print()
-    row(*headings)
-    row(*["---"] * len(headings))
+# Each part's name on the command line, its heading in docs/performance.md, and what measures it.
+PARTS: dict[str, tuple[str, Callable[[Benchmark], str]]] = {
+    "targets": ("Against ONNX's C++", Benchmark.targets),
+    "forms": ("JSON, and the same model again", Benchmark.forms),
+    "calls": ("Options and other calls", Benchmark.calls),
+    "frameworks": ("Against PyTorch, Keras and ONNX's tools", Benchmark.frameworks),
+    "load": ("Under load", Benchmark.load),
+    "scale": ("At scale", Benchmark.scale),
+}
 
 
-def ms(seconds: float | None) -> str:
-    return "-" if seconds is None else f"{seconds * 1e3:.3g}" if seconds < 0.1 else f"{seconds * 1e3:.0f}"
-
-
-def summarise(label: str, pairs: Iterable[tuple[str, float]]) -> None:
-    ratios = dict(pairs)
-    if ratios:
-        worst = min(ratios, key=ratios.__getitem__)
-        row(label, f"{geometric_mean(ratios.values()):.2f}x", f"{ratios[worst]:.2f}x ({worst})", len(ratios))
+def time_keras() -> list[tuple[str, str, float, float]]:
+    """In a process of its own, since Keras may be in another Python."""
+    command = [os.environ.get("KERAS_PYTHON") or sys.executable, str(ROOT / "bench/keras_models.py")]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    return [(work, peer, float(own), float(theirs)) for work, peer, own, theirs in (each.split("\t") for each in lines)]
 
 
 def draw_chart(timings: list[peers.Timing], path: Path) -> None:
     from matplotlib import pyplot
 
-    figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
-    series = [
-        ("shaped: JSON, first call", "text", "^"),
-        ("ONNX's C++, in process", "onnx_cpp", "s"),
-        ("shaped: .onnx, first call", "binary", "o"),
-        ("shaped: the same JSON, another bind", "again", "x"),
-    ]
-    for label, field, marker in series:
-        times = [getattr(timing, field) * 1e3 for timing in timings]
-        axes.scatter([timing.model.nodes for timing in timings], times, 18, label=label, marker=marker)
-    axes.set(xscale="log", yscale="log", xlabel="nodes in the model", ylabel="milliseconds (lower is better)")
-    axes.grid(alpha=0.3)
-    axes.legend()
+    figure, (by_size, by_nodes) = pyplot.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
+    whole = [(t.model.weight_bytes / 1e6, t.whole) for t in timings if t.whole]
+    for axes, points, title, label in (
+        (by_size, whole, "whole files", "megabytes of weights"),
+        (by_nodes, [(t.model.nodes, t.warm) for t in timings], "without weights, back to back", "nodes"),
+    ):
+        sizes = [size for size, _ in points]
+        axes.scatter(sizes, [pair.peer * 1e3 for _, pair in points], 14, label="ONNX's C++, in process", marker="s")
+        axes.scatter(sizes, [pair.own * 1e3 for _, pair in points], 14, label="shaped, over HTTP")
+        axes.set(xscale="log", yscale="log", title=title, xlabel=label)
+        axes.grid(alpha=0.3)
+    by_size.set(ylabel="milliseconds (lower is better)")
+    by_nodes.legend()
     figure.savefig(path, dpi=110)
-
-
-def report_models(models: list[Model], arguments: argparse.Namespace) -> None:
-    table("model", "nodes", "ONNX C++ ms", ".onnx ms", "ratio", "JSON ms", "ratio", "again ms", "ratio", "ORT tool ms")
-    timings = []
-    with running() as daemon:
-        for model in models:
-            t = peers.time_model(Client(daemon.port), model, arguments.seconds, not arguments.no_runtime_tool)
-            cells = [cell for own in (t.binary, t.text, t.again) for cell in (ms(own), f"{t.onnx_cpp / own:.2f}")]
-            row(model.name, model.nodes, ms(t.onnx_cpp), *cells, ms(t.runtime_tool))
-            timings.append(t)
-    large = [t for t in timings if t.model.nodes >= LEAST_NODES]
-    table("work", "geometric mean", "worst model", "models")
-    summarise(".onnx, first call, against ONNX's C++", ((t.model.name, t.onnx_cpp / t.binary) for t in large))
-    summarise("JSON, first call, against ONNX's C++", ((t.model.name, t.onnx_cpp / t.text) for t in large))
-    against_tool = ((t.model.name, t.runtime_tool / t.text) for t in large if t.runtime_tool)
-    summarise("JSON, first call, against ONNX Runtime's tool", against_tool)
-    summarise("the same JSON, another bind, against ONNX's C++", ((t.model.name, t.onnx_cpp / t.again) for t in large))
-    if arguments.chart:
-        draw_chart(timings, arguments.chart)
-
-
-def report_blocks(seconds: float) -> None:
-    table("/block", "ms", "PyTorch meta forward, ms", "ratio")
-    with running() as daemon:
-        for name, (own, forward) in peers.time_blocks(Client(daemon.port), seconds).items():
-            row(name, ms(own), ms(forward), f"{forward / own:.0f}x")
-
-
-def report_load(models: list[Model]) -> None:
-    own, bare = load.rates_beside_echo(2)
-    middling, largest = models[len(models) // 2], models[-1]
-    table("under load", "result")
-    row("the first call under wrk, 32 connections", f"{own:,.0f} a second; an echo {bare:,.0f}: {own / bare:.0%}")
-    for form, body in ((".onnx", largest.binary), ("JSON", largest.text)):
-        row(f"its p99 while another client posts {largest.name} as {form}", f"{ms(load.p99_beside(body, 4))} ms")
-    one, two = (load.rate_with_workers(middling, workers, 2) for workers in (1, 2))
-    row(f"two clients post {middling.name}", f"{one:,.0f} a second with one worker, {two:,.0f} with two")
-
-
-def report_scale(seconds: float) -> None:
-    small, large = (load.cost_at_scale(nodes, 4 * seconds) for nodes in (20_000, 200_000))
-    table("form", "20,000 nodes", "200,000 nodes", "time", "memory")
-    for form, (time, memory) in small.items():
-        costs = [f"{ms(t)} ms, {m / 2**20:.0f} MiB" for t, m in (small[form], large[form])]
-        row(form, *costs, f"{large[form][0] / time:.1f}x", f"{large[form][1] / memory:.1f}x")
-
-
-def report_variety(seconds: float) -> None:
-    models = [model_from("layers", layered_model(nodes)) for nodes in (30, 5000)]
-    table("call, in ms", *(f"{model.nodes:,} nodes" for model in models))
-    row("ONNX's C++, in process", *(ms(median_time(partial(peers.onnx_inference, m.binary), seconds)) for m in models))
-    for (label, small), (_, large) in zip(*(list(time_variety(model, seconds)) for model in models), strict=True):
-        row(label, ms(small), ms(large))
-
-
-def report_writing(seconds: float) -> None:
-    table("writing a file with weights", "ms", "ONNX's infer_shapes_path, ms", "ratio")
-    for nodes, size, own, peer in time_writing(seconds):
-        row(f"{nodes:,} nodes, {size / 2**20:.0f} MiB", ms(own), ms(peer), f"{peer / own:.1f}x")
-
-
-def report_torch() -> None:
-    table("PyTorch model", "check ms", "torch.export ms", "ratio", "report.check ms", "meta forward ms", "ratio")
-    for name, check, export, batch, forward in time_tracing():
-        row(name, ms(check), ms(export), f"{export / check:.0f}x", ms(batch), ms(forward), f"{forward / batch:.0f}x")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="of .onnx models; without it, some are exported")
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
-    parser.add_argument("--seconds", type=float, default=0.5, help="for each measurement")
-    parser.add_argument("--no-runtime-tool", action="store_true", help="leave out ONNX Runtime's tool, which is slow")
+    parser.add_argument("--seconds", type=float, default=0.3, help="for each measurement")
     parser.add_argument("--chart", type=Path, help="write a chart of the models' times here")
+    parser.add_argument("--page", type=Path, help="put each table in its section of this page")
     arguments = parser.parse_args()
-    parts = arguments.only or PARTS
-    needs_models = "models" in parts or "load" in parts
-    models = load_models(arguments.folder or generate_models(ROOT / "build/models")) if needs_models else []
-    reports: dict[str, Callable[[], None]] = {
-        "models": lambda: report_models(models, arguments),
-        "load": lambda: report_load(models),
-        "scale": lambda: report_scale(arguments.seconds),
-        "variety": lambda: report_variety(arguments.seconds),
-        "writing": lambda: report_writing(arguments.seconds),
-        "blocks": lambda: report_blocks(arguments.seconds),
-        "torch": report_torch,
-    }
-    for part, report in reports.items():
-        if part in parts:
-            report()
+    benchmark = Benchmark(arguments.folder, arguments.seconds, arguments.chart)
+    for name in arguments.only or PARTS:
+        heading, measure = PARTS[name]
+        text = measure(benchmark)
+        print(f"### {heading}\n\n{text}", flush=True)
+        if arguments.page:
+            replace_section(arguments.page, heading, text)
 
 
 if __name__ == "__main__":

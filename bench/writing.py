@@ -25,11 +25,15 @@ def write_with_onnx(source: Path, target: Path) -> None:
     target.unlink()
 
 
-def time_writing(seconds: float) -> Iterator[tuple[int, int, float, float]]:
-    """Gives the nodes, the bytes, our time and the peer's."""
+def time_writing(seconds: float) -> Iterator[tuple[str, str, float, float]]:
+    """Gives our work, the peer's, and their times."""
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "model.onnx"), Path(folder, "written.onnx")
         for nodes, side in LAYERED:
             onnx.save(layered_model(nodes, side), source)
-            own = median_time(partial(write_with_shaped, source, target), seconds)
-            yield nodes, source.stat().st_size, own, median_time(partial(write_with_onnx, source, target), seconds)
+            own, peer = (
+                median_time(partial(write, source, target), seconds, 3)
+                for write in (write_with_shaped, write_with_onnx)
+            )
+            work = f"`shaped infer -o` on {nodes:,} nodes and {source.stat().st_size / 2**20:.0f} MiB"
+            yield work, "`infer_shapes_path`", own, peer

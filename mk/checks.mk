@@ -56,8 +56,7 @@ $(BUILD)/echo: $(BUILD)/bench/echo.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $< -lmicrohttpd -o $@
 
 bench: all $(BUILD)/echo
-	SHAPED_LIBRARY=$(BUILD)/libshaped.so PYTHONPATH=python:tests/system:tools/zoo $(PYTHON) bench/run.py $(ARGS)
-	$(if $(ARGS),,PYTHONPATH=tests/system $(or $(KERAS_PYTHON),$(PYTHON)) bench/keras_resnet.py)
+	SHAPED_LIBRARY=$(BUILD)/libshaped.so PYTHONPATH=python:tests/system:tools/zoo$${PYTHONPATH:+:$$PYTHONPATH} $(PYTHON) bench/run.py $(ARGS)
 
 zoo: $(BUILD)/shaped $(if $(ARGS),,random-graphs)
 	$(PYTHON) tools/zoo/compare.py $(BUILD)/zoo $(ARGS)
