@@ -6,7 +6,8 @@
 static const char head[] =
     "{'$schema':'https://json-schema.org/draft/2020-12/schema','title':'A tree of layers, for POST /block',"
     "'type':'object','required':['inputs','block'],'additionalProperties':false,'properties':{"
-    "'inputs':{'$ref':'#/$defs/tensors'},'block':{'$ref':'#/$defs/block'},"
+    "'inputs':{'$ref':'#/$defs/tensors'},"
+    "'block':{'description':'The model: one layer, or a container of layers.','$ref':'#/$defs/block'},"
     "'layout':{'description':'The layout of the layers that are given no other.',"
     "'enum':['channels_first','channels_last',null],'default':'channels_first'},"
     "'opset':{'$ref':'#/$defs/opset'},'rules':{'$ref':'#/$defs/rules'},'name':{'type':'string'},"

@@ -25,8 +25,9 @@ static const char fixed_defs[] =
     "'rules':{'description':'The broadcasting and result types of native ops.','enum':['numpy','nd4j',null],"
     "'default':'numpy'},"
     "'subgraph':{'properties':{'name':{'type':'string'},'comment':true,'$schema':true,"
-    "'inputs':{'$ref':'#/$defs/tensors'},'constants':{'$ref':'#/$defs/tensors'},'outputs':{'$ref':'#/$defs/outputs'},"
-    "'nodes':{'description':'In any order.','type':'array','items':{'$ref':'#/$defs/node'}}}}";
+    "'inputs':{'$ref':'#/$defs/tensors'},'constants':{'description':'Weights and literals, written as `inputs` are.',"
+    "'$ref':'#/$defs/tensors'},'outputs':{'$ref':'#/$defs/outputs'},"
+    "'nodes':{'description':'The ops, in any order.','type':'array','items':{'$ref':'#/$defs/node'}}}}";
 
 static void add_op_names(struct buffer *out, const struct op_def *op)
 {
@@ -100,13 +101,20 @@ static void add_family(struct buffer *out, const struct op_domain *domain, const
 static void add_node(struct buffer *out, const struct op_catalog *catalog)
 {
     const struct op_domain *end = catalog->domains + catalog->domain_count;
-    schema_add(out, ",'node':{'type':'object','required':['op'],'additionalProperties':false,'properties':{"
-                    "'name':{'type':['string','null']},'op':{'type':'string'},'domain':{'type':['string','null']},"
-                    "'inputs':{'$ref':'#/$defs/names'},'outputs':{'$ref':'#/$defs/outputs'},"
-                    "'attrs':{'type':['object','null']},'source':{'type':'string'},'scope':{'type':'string'},"
-                    "'comment':true,'$schema':true},"
-                    "'anyOf':[{'required':['domain']},{'description':'An unknown op may declare its outputs.',"
-                    "'required':['outputs']},{'properties':{'op':{'enum':[");
+    schema_add(out,
+               ",'node':{'type':'object','required':['op'],'additionalProperties':false,'properties':{"
+               "'name':{'description':'Other nodes read its result by this name, unless it has `outputs`.',"
+               "'type':['string','null']},"
+               "'op':{'description':'A lower-case op is native, and a capitalised one is from ONNX.','type':'string'},"
+               "'domain':{'description':'For an op outside the default domain, such as com.microsoft.',"
+               "'type':['string','null']},"
+               "'inputs':{'$ref':'#/$defs/names'},'outputs':{'$ref':'#/$defs/outputs'},"
+               "'attrs':{'description':'The attributes of the op, by name.','type':['object','null']},"
+               "'source':{'description':'The line of your program that it came from: model.py:14.','type':'string'},"
+               "'scope':{'description':'The path of its module: encoder.layer.3.','type':'string'},"
+               "'comment':true,'$schema':true},"
+               "'anyOf':[{'required':['domain']},{'description':'An unknown op may declare its outputs.',"
+               "'required':['outputs']},{'properties':{'op':{'enum':[");
     for (const struct op_domain *domain = catalog->domains; domain < end; domain++)
         for (const struct op_family *const *family = domain->families; *family && !*domain->name; family++)
             add_family_names(out, *family);
