@@ -7,9 +7,9 @@ DAGRE ?= /usr/lib/python3/dist-packages/xstatic/pkg/dagre/data/dagre.js
 WEB_OBJECTS := $(BUILD)/web/assets.o
 
 WEB_PAGE := $(wildcard $(foreach type,js css svg,src/web/page/*.$(type) src/web/page/*/*.$(type)))
-WEB_EXAMPLES := $(sort $(wildcard examples/*.json examples/blocks/*.json examples/*.onnx))
+WEB_EXAMPLES := $(sort $(wildcard examples/*.json examples/blocks/*.json examples/keras/*.json examples/*.onnx))
 WEB_EDITOR := lib/codemirror.js lib/codemirror.css mode/javascript/javascript.js \
-	addon/edit/matchbrackets.js addon/edit/closebrackets.js
+	addon/edit/matchbrackets.js addon/edit/closebrackets.js addon/hint/show-hint.js
 
 # URL_PATH=FILE
 WEB_ASSETS := /=src/web/page/index.html \

@@ -18,7 +18,6 @@ test("a wrong in_features in a LeNet is found and fixed", async (app) => {
 
   await page.getByRole("button", { name: "Show in editor" }).click();
   assert.equal(await page.locator(".CodeMirror-focused").count(), 1);
-  await page.locator(".marked-error", { hasText: "256" }).dblclick();
   await page.keyboard.type("400");
   await app.sees("#status", "No errors");
   await app.sees("#drawing .edge", "[batch, 10]");

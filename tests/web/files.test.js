@@ -41,7 +41,7 @@ test("a dropped JSON file opens in the editor", async (app) => {
 test("a file that is no model is refused with the reason", async (app) => {
   await app.drop("model.pt", Buffer.from("PK\x03\x04 an archive of weights"));
   await app.sees("#status", "Cannot be read");
-  await app.sees("#problems .message", "ONNX");
+  await app.sees("#problems .message", "torch.onnx.export");
   assert.deepEqual(await app.texts("#table-rows .row"), []);
 });
 

@@ -66,9 +66,16 @@ test("the curl command for a file repeats the call", async (app) => {
   assert.ok(!readdirSync(folder).includes("made"));
 });
 
+test("the curl command for the built-in U-Net needs no file", async (app) => {
+  await app.page.selectOption("#examples", "unet.onnx");
+  await app.fill("height", "32");
+  assert.deepEqual(runCurl(await app.copyCurl()).outputs[0].shape, ["batch", 2, 32, "width"]);
+});
+
 test("without a clipboard the command is shown, free of control characters", async (app) => {
   await app.page.evaluate(() => Object.defineProperty(navigator, "clipboard", { value: undefined }));
   await app.dropUnet("a\x1b[0m\n.onnx");
   await app.page.click("#copy");
-  assert.match(await app.page.inputValue("#curl"), /^curl [ -~]+\.onnx'$/);
+  await app.sees("#copy-dialog[open]", "Copy this command");
+  assert.match(await app.page.inputValue("#copy-text"), /^curl [ -~]+\.onnx'$/);
 });

@@ -8,9 +8,67 @@ import { pathOf, startDaemon } from "./daemon.js";
 const PATIENCE_MS = 30000;
 
 export class Playground {
-  /** @param {import("playwright-core").Page} page */
-  constructor(page) {
+  /** @param {import("playwright-core").Page} page @param {() => Promise<import("playwright-core").BrowserContext>} newProfile */
+  constructor(page, newProfile) {
     this.page = page;
+    this.newProfile = newProfile;
+  }
+
+  /** Opens an address in another tab, or else in a browser that has stored nothing. @param {string} address */
+  async visit(address, { asStranger = false } = {}) {
+    const context = asStranger ? await this.newProfile() : this.page.context();
+    const other = new Playground(await context.newPage(), this.newProfile);
+    await other.page.goto(new URL(address, this.page.url()).href);
+    await other.settle();
+    return other;
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.settle();
+  }
+
+  /** Waits for an address, and returns it. @param {RegExp} pattern */
+  async addressMatches(pattern) {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      const address = await this.page.evaluate(() => new Promise(requestAnimationFrame).then(() => location.href));
+      if (pattern.test(address)) return address;
+      assert.ok(Date.now() < deadline, `the address should match ${pattern}, but is ${address}`);
+    }
+  }
+
+  /** @param {string} selector @returns {Promise<DOMRect>} */
+  boxOf(selector) {
+    return this.page.locator(selector).evaluate((element) => element.getBoundingClientRect().toJSON());
+  }
+
+  /** @param {string} name */
+  press(name) {
+    return this.page.getByRole("button", { name, exact: true }).first().click();
+  }
+
+  /** The editor's text. */
+  text() {
+    return this.page
+      .locator(".CodeMirror")
+      .evaluate((/** @type {any} */ element) => String(element.CodeMirror.getValue()));
+  }
+
+  /** Puts the cursor after the first place where the editor has this text. @param {string} text */
+  async moveAfter(text) {
+    await this.page.locator(".CodeMirror").evaluate((/** @type {any} */ { CodeMirror: view }, text) => {
+      const index = view.getValue().indexOf(text);
+      if (index < 0) throw new Error(`the editor lacks ${text}`);
+      view.focus();
+      view.setCursor(view.posFromIndex(index + text.length));
+    }, text);
+  }
+
+  /** @param {string} place @param {string} text */
+  async typeAfter(place, text) {
+    await this.moveAfter(place);
+    await this.page.keyboard.type(text);
   }
 
   /** Waits for the answer to the last change. */
@@ -64,9 +122,19 @@ export class Playground {
     await this.settle();
   }
 
-  async copyCurl() {
-    await this.page.click("#copy");
-    await this.sees("#copy", "Copied");
+  copyCurl() {
+    return this.#copy("#copy");
+  }
+
+  copyLink() {
+    return this.#copy("#copy-link");
+  }
+
+  /** @param {string} button */
+  async #copy(button) {
+    await this.sees(button, "Copy ");
+    await this.page.click(button);
+    await this.sees(button, "Copied");
     return this.page.evaluate(() => navigator.clipboard.readText());
   }
 
@@ -82,6 +150,20 @@ export class Playground {
   async edgeShapes() {
     return (await this.texts("#drawing .edge text")).sort();
   }
+}
+
+/** @param {import("playwright-core").Browser} browser @param {string} origin @param {string[]} faults Is added to. */
+async function watchedProfile(browser, origin, faults) {
+  // Firefox has no such permissions; a preference opens its clipboard.
+  const permissions = BROWSER === "chromium" ? ["clipboard-read", "clipboard-write"] : [];
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, permissions });
+  context.setDefaultTimeout(PATIENCE_MS);
+  context.on("weberror", (error) => faults.push(`${error.error()} ${error.error().stack}`));
+  context.on("request", (request) => new URL(request.url()).origin === origin || faults.push(request.url()));
+  await context.addInitScript(() =>
+    addEventListener("securitypolicyviolation", (event) => reportError(new Error(event.violatedDirective))),
+  );
+  return context;
 }
 
 /**
@@ -106,28 +188,20 @@ export function playgroundTests(settings) {
   /** @param {string} title @param {(app: Playground) => Promise<void>} body */
   return (title, body) =>
     test(title, async () => {
-      // Firefox has no such permissions; a preference opens its clipboard.
-      const permissions = BROWSER === "chromium" ? ["clipboard-read", "clipboard-write"] : [];
-      const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, permissions });
-      context.setDefaultTimeout(PATIENCE_MS);
       /** @type {string[]} */
       const faults = [];
-      context.on("weberror", (error) => faults.push(`${error.error()} ${error.error().stack}`));
-      context.on("request", (request) => new URL(request.url()).origin === daemon.url || faults.push(request.url()));
-      await context.addInitScript(() =>
-        addEventListener("securitypolicyviolation", (event) => reportError(new Error(event.violatedDirective))),
-      );
-      const page = await context.newPage();
+      const newProfile = () => watchedProfile(browser, daemon.url, faults);
+      const page = await (await newProfile()).newPage();
       try {
         await page.goto(daemon.url);
-        const app = new Playground(page);
+        const app = new Playground(page, newProfile);
         if (!settings?.SHAPED_TOKEN) await app.settle();
         await body(app);
       } finally {
         // In Firefox a screenshot itself adds an inline style, so the faults are taken before it.
         const found = [...faults];
-        if (!page.isClosed()) await saveScreenshot(page, title);
-        await context.close();
+        if (!page.isClosed()) await page.bringToFront().then(() => saveScreenshot(page, title));
+        for (const context of browser.contexts()) await context.close();
         assert.deepEqual(found, []);
       }
     });

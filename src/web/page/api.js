@@ -15,7 +15,7 @@
  * @typedef {{parameters: Size | null, scopes: Row[], members?: {scope: string, parent?: number, row: number}[],
  *   steps?: ({parameters: Size | null, member?: number} | null)[]}} Summary
  * @typedef {{node: string, pointer?: string, code: string, message: string, hint?: string, origins?: string[],
- *   trails?: string[][]}} Finding
+ *   trails?: string[][], field?: string, fix?: import("./text/patch.js").Operation[]}} Finding
  * @typedef {{min?: Size, max?: Size, multiple_of?: Size, assumed?: string[]}} SymbolRange
  * @typedef {{ok: boolean, nodes?: GraphNode[], blocks?: Block[], inputs?: Tensor[], outputs?: Tensor[],
  *   constants?: Tensor[], errors: Finding[], warnings?: Finding[], constraints: {node: string, expr: string}[],

@@ -14,10 +14,12 @@ const escapeControls = (text) =>
 /**
  * @param {import("./api.js").Call} call
  * @param {boolean} needsToken The token itself stays out of the clipboard.
+ * @param {URL} [example] Where the daemon has the file, if the user does not.
  */
-export function curlCommand(call, needsToken) {
+export function curlCommand(call, needsToken, example) {
   const start = `curl ${quote(urlOf(call))}${needsToken ? ' -H "Authorization: Bearer $SHAPED_TOKEN"' : ""}`;
   if (typeof call.body !== "string") {
+    if (example) return `curl -sS ${quote(example.href)} | ${start} --data-binary @-`;
     const name = call.body instanceof File ? call.body.name : "model.onnx";
     return `${start} --data-binary ${quote(`@./${escapeControls(name)}`)}`;
   }

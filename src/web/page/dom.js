@@ -2,6 +2,9 @@
 
 /** @typedef {Node | string | false | undefined} Child */
 
+/** A download needs its address only until it has started. */
+const KEEP_ADDRESS_MS = 60000;
+
 /**
  * @template {Element} T
  * @param {T} element @param {Record<string, string | number>} attributes @param {Child[]} children
@@ -36,9 +39,19 @@ export function setChildren(parent, children) {
 
 /** A button that reads as a link. @param {string} text @param {() => void} action */
 export function link(text, action) {
-  const button = html("button", { class: "link" }, text);
+  const button = html("button", { type: "button", class: "link" }, text);
   button.addEventListener("click", action);
   return button;
+}
+
+/** A description, with code between backticks. @param {string} text @returns {Child[]} */
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
+
+/** Has the browser save a file. @param {Blob} contents @param {string} name */
+export function download(contents, name) {
+  const href = URL.createObjectURL(contents);
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEEP_ADDRESS_MS);
 }
 
 /** @param {string} id */

@@ -1,29 +1,40 @@
-// Joins the views to the session: a change asks for an answer, and an answer updates every view.
+// Joins the views to the open model and the session: a change asks for an answer, and an answer updates every view.
 import { Refusal } from "./api.js";
 import { curlCommand } from "./curl.js";
 import { byId } from "./dom.js";
 import { plural } from "./format.js";
 import { Session } from "./session.js";
-import { sourceOfFile, sourceOfText } from "./source.js";
+import { exampleUrl, sourceOf } from "./source.js";
+import { placeOfFinding, placeOfItem } from "./text/places.js";
+import { offerCompletion, offerHelp } from "./views/completion.js";
+import { offerDrafts } from "./views/drafts.js";
 import { Editor } from "./views/editor.js";
+import { offerCopy, offerDownload, offerLink } from "./views/export.js";
 import { MOST_PROBLEMS, showFindings, showProblems, showRefusal } from "./views/problems.js";
+import { Reference } from "./views/reference.js";
 import { Results } from "./views/results.js";
 import { storedToken } from "./views/token.js";
-import { acceptFiles, offerCopy, offerExamples, offerThemes, showStatus } from "./views/toolbar.js";
+import { acceptFiles, offerExamples, offerNew, offerThemes, showStatus, showWork } from "./views/toolbar.js";
+import { Undo } from "./views/undo.js";
 import { showUpload } from "./views/upload.js";
+import { forThePage } from "./wording.js";
+import { Workspace } from "./work/workspace.js";
 
-/** The file being opened. @type {(() => Promise<File>) | undefined} */
-let opening;
+/** @typedef {import("./work/work.js").Work} Work */
 
-const session = new Session({
-  onAnswer,
-  onFailure,
-  onBusy: () => setState("busy"),
-  onProgress: (text) => showStatus("busy", text),
+const session = new Session({ onAnswer, onFailure, onBusy, onProgress: (text) => showStatus("busy", text) });
+const workspace = new Workspace({
+  onOpen,
+  onLoad,
+  onKeep,
+  onFailure: (error) => onFailure(error, () => workspace.load()),
 });
-const refresh = () => session.refresh();
-const editor = new Editor((text) => setSource(sourceOfText(text)));
-const results = new Results(session, (item, byUser) => editor.markSelection(item, byUser));
+const editor = new Editor((text, replaces) => {
+  workspace.edit(text, replaces);
+  check(text);
+});
+const results = new Results(session, (item, byUser) => editor.markSelection(item && placeOfItem(item), byUser));
+const undo = new Undo(editor, workspace);
 
 /** After a failure the last result stays in view, dimmed. @param {"busy" | "answered" | "failed"} state */
 function setState(state) {
@@ -35,40 +46,59 @@ function setState(state) {
 function actions() {
   return {
     select: (item) => results.select(item),
-    jumpTo: typeof session.source.body === "string" ? (place) => editor.jumpTo(place) : undefined,
+    editor: typeof workspace.work.body === "string" ? editor : undefined,
   };
 }
 
-/** @param {import("./source.js").Source} source */
-function setSource(source) {
-  session.source = source;
-  byId("route").textContent = `POST /${source.route}`;
-  refresh();
+/** @param {string | File} body */
+function check(body) {
+  session.source = sourceOf(body);
+  byId("route").textContent = `POST /${session.source.route}`;
+  session.refresh();
 }
 
-/** @param {() => Promise<File>} load */
-async function open(load) {
-  opening = load;
+/** Nothing of the last model stays under the new one's name. @param {Work} work */
+function onOpen(work) {
   session.cancel();
+  results.reset();
+  editor.clear();
+  byId("route").textContent = "";
+  showProblems([]);
+  showUpload(work);
   showStatus("busy", "Opening…");
   setState("busy");
-  try {
-    const source = await sourceOfFile(await load());
-    if (opening !== load) return;
-    results.reset();
-    showProblems([]);
-    editor.load(typeof source.body === "string" ? source.body : undefined);
-    showUpload(typeof source.body === "string" ? undefined : source.body);
-    setSource(source);
-  } catch (error) {
-    if (opening === load) onFailure(/** @type {Error} */ (error), () => open(load));
+  onKeep(work);
+}
+
+/** @param {Work} work */
+function onLoad(work) {
+  editor.load(work, typeof work.body === "string" ? work.body : undefined);
+  showUpload(work);
+  if (work.body === undefined) {
+    showStatus("error", "No model");
+    return setState("failed");
   }
+  for (const [name, size] of work.sizes) session.sizes.set(name, size);
+  // Only a file has fields for these.
+  if (work.body instanceof File) for (const [name, shape] of work.shapes) session.shapes.set(name, shape);
+  check(work.body);
+}
+
+/** @param {Work} work */
+function onKeep(work) {
+  showWork(work);
+  undo.update();
+}
+
+function onBusy() {
+  workspace.resize(session.sizes, session.shapes);
+  setState("busy");
 }
 
 /** @param {import("./session.js").Answer} answer */
 function onAnswer(answer) {
   const { result } = answer;
-  editor.markErrors(result.errors.slice(0, MOST_PROBLEMS));
+  editor.markErrors(result.errors.slice(0, MOST_PROBLEMS).map(placeOfFinding));
   results.show(answer);
   showFindings(result, results.network, actions());
   showStatus(result.ok ? "ok" : "error", result.ok ? "No errors" : plural(result.errors.length, "error"));
@@ -76,18 +106,26 @@ function onAnswer(answer) {
 }
 
 /** @param {Error} error @param {() => void} [retry] */
-function onFailure(error, retry = refresh) {
+function onFailure(error, retry = () => session.refresh()) {
   const problem = error instanceof Refusal ? error.problem : { title: "No answer", detail: error.message };
   editor.markErrors([problem]);
   showRefusal(problem, retry, actions());
-  showStatus(
-    "error",
-    error instanceof Refusal && error.status === 400 ? "Cannot be read" : (problem.title ?? "Refused"),
-  );
+  showStatus("error", forThePage(problem.title ?? "Refused"));
   setState("failed");
 }
 
 offerThemes();
-offerCopy(() => curlCommand(session.call("cost"), Boolean(storedToken())));
-acceptFiles(open);
-offerExamples(open).catch(onFailure);
+offerExamples(workspace);
+offerNew(workspace);
+acceptFiles(workspace);
+offerDrafts(workspace);
+offerDownload(workspace);
+offerLink(workspace);
+offerCopy(byId("copy"), "Copy this command", async () => {
+  const { example } = workspace.work;
+  return curlCommand(session.call("cost"), Boolean(storedToken()), example ? exampleUrl(example) : undefined);
+});
+offerCompletion(editor);
+offerHelp(editor);
+new Reference(editor);
+workspace.start();

@@ -163,6 +163,8 @@ export class Session {
     const refusals = {};
     const shapes = [...this.shapes];
     let free = this.#free?.source === source ? this.#free : undefined;
+    // Shapes can come with the model, as in a link. Their fields must be there even if they are refused.
+    if (!free && shapes.length > 0) free = this.#free = { source, shapes: [], result: await infer([]) };
     try {
       if (JSON.stringify(free?.shapes) !== JSON.stringify(shapes)) {
         free = this.#free = { source, shapes, result: await infer(this.#sizeOptions(shapes, [])) };

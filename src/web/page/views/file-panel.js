@@ -1,8 +1,6 @@
 // Under the name of an opened file: whether it has changed on disk, and its download with shapes.
-import { byId, html } from "../dom.js";
+import { byId, download } from "../dom.js";
 import { CHANGED } from "../kept-file.js";
-
-const KEEP_ADDRESS_MS = 60000;
 
 export class FilePanel {
   #button = /** @type {HTMLButtonElement} */ (byId("download-shaped"));
@@ -42,9 +40,8 @@ export class FilePanel {
     const name = this.#session.file?.original.name.split("/").at(-1) ?? "";
     this.#button.ariaBusy = "true";
     try {
-      const href = URL.createObjectURL(await this.#session.withShapes((text) => (this.#note.textContent = text)));
-      html("a", { href, download: `${name.replace(/\.onnx$/i, "")}.shaped.onnx` }).click();
-      setTimeout(() => URL.revokeObjectURL(href), KEEP_ADDRESS_MS);
+      const contents = await this.#session.withShapes((text) => (this.#note.textContent = text));
+      download(contents, `${name.replace(/\.onnx$/i, "")}.shaped.onnx`);
       this.#note.textContent = "";
     } catch (error) {
       this.#note.textContent = /** @type {Error} */ (error).message;

@@ -1,12 +1,16 @@
-// Errors and warnings, each with its hint and the way back to where its sizes came from.
+// Errors and warnings, each with its hint, its fix and the way back to where its sizes came from.
 import { byId, html, link, setChildren } from "../dom.js";
 import { shapeText, shorten } from "../format.js";
 import { labelOf } from "../model/network.js";
+import { applyPatch } from "../text/patch.js";
+import { placeOfFinding, placeOfOrigin } from "../text/places.js";
+import { forThePage } from "../wording.js";
 
 /**
+ * @typedef {import("../api.js").Finding} Finding
  * @typedef {import("../model/network.js").Item} Item
- * @typedef {import("./editor.js").Place} Place
- * @typedef {{select: (item: Item) => void, jumpTo?: (place: Place) => void}} Actions `jumpTo` needs the editor.
+ * @typedef {import("../model/network.js").Network} Network
+ * @typedef {{select: (item: Item) => void, editor?: import("./editor.js").Editor}} Actions A file has no editor.
  */
 
 export const MOST_PROBLEMS = 100;
@@ -18,11 +22,28 @@ export function showProblems(entries) {
   setChildren(byId("problems"), entries);
 }
 
-/** @param {Place} place @param {Actions} actions */
-const jumpLink = (place, { jumpTo }) =>
-  jumpTo && (place.line || place.pointer)
-    ? link(place.line ? `line ${place.line}` : "Show in editor", () => jumpTo(place))
+/** @param {import("../text/places.js").Place} place @param {Actions} actions */
+const jumpLink = (place, { editor }) =>
+  editor && (place.line || place.pointer)
+    ? link(place.line ? `line ${place.line}` : "Show in editor", () => editor.jumpTo(place))
     : undefined;
+
+/** @param {Finding} finding @param {Actions} actions */
+function remedyView({ hint, fix }, { editor }) {
+  if (!hint) return undefined;
+  const button = fix && editor && html("button", { class: "primary", title: "Undo takes it back" }, "Apply fix");
+  // A patch fits only the text that it was made for.
+  button?.addEventListener("click", () => fix && editor?.isAnswered && editor.change(applyPatch(editor.text, fix)));
+  return html("div", { class: "remedy" }, html("p", { class: "hint" }, forThePage(hint)), button);
+}
+
+/** @param {Finding} finding @param {Network} network @param {Actions} actions */
+function originsView({ node, origins = [] }, network, { editor }) {
+  const others = origins.filter((origin) => origin !== node);
+  if (!editor || others.length === 0) return undefined;
+  const links = others.map((name) => link(shorten(name, 36), () => editor.jumpTo(placeOfOrigin(name, network))));
+  return html("p", { class: "origins note" }, "Go to where the sizes come from:", ...links);
+}
 
 /** @param {Item[]} trail @param {Actions} actions */
 function trailView(trail, actions) {
@@ -43,7 +64,7 @@ function trailView(trail, actions) {
   return html("ol", { class: "trail", "aria-label": "The way back to a size's origin" }, ...steps);
 }
 
-/** @param {import("../api.js").Result} result @param {import("../model/network.js").Network} network @param {Actions} actions */
+/** @param {import("../api.js").Result} result @param {Network} network @param {Actions} actions */
 export function showFindings({ errors, warnings = [] }, network, actions) {
   const findings = [...errors, ...warnings];
   const entries = findings.slice(0, MOST_PROBLEMS).map((finding, index) => {
@@ -57,11 +78,12 @@ export function showFindings({ errors, warnings = [] }, network, actions) {
         { class: "where" },
         item ? link(labelOf(item), () => actions.select(item)) : finding.node,
         html("span", { class: "tag" }, index < errors.length ? finding.code : `warning: ${finding.code}`),
-        jumpLink(finding, actions),
+        jumpLink(placeOfFinding(finding), actions),
       ),
       html("p", { class: "message" }, finding.message),
-      finding.hint && html("p", { class: "hint" }, finding.hint),
+      remedyView(finding, actions),
       ...trails.map((trail) => trailView(trail, actions)),
+      originsView(finding, network, actions),
     );
   });
   const rest = findings.length - entries.length;
@@ -71,6 +93,11 @@ export function showFindings({ errors, warnings = [] }, network, actions) {
 /** A request that got no result. @param {import("../api.js").Problem} problem @param {() => void} retry @param {Actions} actions */
 export function showRefusal(problem, retry, actions) {
   const action = jumpLink(problem, actions) ?? link("Try again", retry);
-  const where = html("div", { class: "where" }, html("span", { class: "tag" }, problem.title ?? "Failed"), action);
-  showProblems([html("li", { class: "error" }, where, html("p", { class: "message" }, problem.detail))]);
+  const where = html(
+    "div",
+    { class: "where" },
+    html("span", { class: "tag" }, forThePage(problem.title ?? "Failed")),
+    action,
+  );
+  showProblems([html("li", { class: "error" }, where, html("p", { class: "message" }, forThePage(problem.detail)))]);
 }

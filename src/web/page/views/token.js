@@ -1,9 +1,13 @@
 // Asks for the daemon's token, and keeps it until the tab is closed.
 import { byId, dialogById, fieldById } from "../dom.js";
+import { tabStore } from "../storage.js";
 
 const KEY = "shaped-token";
 
-export const storedToken = () => sessionStorage.getItem(KEY);
+/** Held here too, for a browser that stores nothing. */
+let token = tabStore.get(KEY);
+
+export const storedToken = () => token;
 
 /** @returns {Promise<boolean>} Whether the user gave one. */
 export async function askForToken() {
@@ -13,6 +17,6 @@ export async function askForToken() {
   field.value = dialog.returnValue = "";
   dialog.showModal();
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
-  if (dialog.returnValue) sessionStorage.setItem(KEY, field.value.trim());
+  if (dialog.returnValue) tabStore.set(KEY, (token = field.value.trim()));
   return Boolean(dialog.returnValue);
 }

@@ -1,44 +1,61 @@
-// The bar at the top: examples, files, the verdict, "Copy as curl" and the theme.
-import { byId, dialogById, fieldById, html } from "../dom.js";
-import { fetchExample, listExamples } from "../source.js";
+// The bar at the top: the ways to open a model, the verdict and the theme.
+import { byId, fieldById, html } from "../dom.js";
+import { listExamples } from "../source.js";
+import { browserStore } from "../storage.js";
+import { Work } from "../work/work.js";
+
+/** @typedef {import("../work/workspace.js").Workspace} Workspace */
 
 const THEME_KEY = "shaped-theme";
+const NEW_MODEL = `{
+  "inputs": {"x": ["batch", 32]},
+  "block": {"type": "sequential", "children": [
+    {"type": "linear", "units": 10}
+  ]}
+}
+`;
 
 /** @param {"ok" | "error" | "busy"} verdict @param {string} text */
 export function showStatus(verdict, text) {
   Object.assign(byId("status"), { className: verdict, textContent: text });
 }
 
-/**
- * Opens the example that the address names, as in /#unet.onnx, or else a first one.
- * @param {(load: () => Promise<File>) => void} open
- */
-export async function offerExamples(open) {
-  const menu = fieldById("examples");
-  const paths = await listExamples();
-  menu.append(...paths.map((path) => html("option", { value: path }, path)));
-  const pick = (/** @type {string | undefined} */ path) => {
-    if (!path) return;
-    menu.value = path;
-    open(() => fetchExample(path));
-  };
-  const addressed = () => paths.find((path) => `#${path}` === location.hash);
-  menu.addEventListener("change", () => {
-    history.replaceState(null, "", `#${menu.value}`);
-    pick(menu.value);
-  });
-  addEventListener("hashchange", () => pick(addressed()));
-  pick(addressed() ?? paths.find((path) => path.includes("lenet")) ?? paths[0]);
+/** Says which model is open, and whether it is safe. @param {Work} work */
+export function showWork({ name, example = "", body, isEdited, isUnsaved }) {
+  fieldById("examples").value = example;
+  byId("work-name").textContent = isEdited && !isUnsaved ? `${name} (draft, saved)` : name;
+  byId("unsaved").hidden = !isUnsaved;
+  for (const id of ["save", "copy-link", "copy"]) fieldById(id).disabled = body === undefined;
+  document.title = name ? `${name} · shaped` : "shaped playground";
 }
 
-/** @param {(load: () => Promise<File>) => void} open */
-export function acceptFiles(open) {
+/** @param {Workspace} workspace */
+export function offerExamples(workspace) {
+  const menu = fieldById("examples");
+  const fill = async () => {
+    try {
+      menu.append(...(await listExamples()).map((path) => html("option", { value: path }, path)));
+      menu.value = workspace.work.example ?? "";
+    } catch {
+      menu.addEventListener("focus", fill, { once: true });
+    }
+  };
+  menu.addEventListener("change", () => workspace.open(Work.ofExample(menu.value)));
+  fill();
+}
+
+/** @param {Workspace} workspace */
+export function offerNew(workspace) {
+  byId("new").addEventListener("click", () => workspace.open(Work.of({ name: "model.json", text: NEW_MODEL })));
+}
+
+/** @param {Workspace} workspace */
+export function acceptFiles(workspace) {
   const picker = fieldById("file");
   const take = (/** @type {File | undefined} */ file) => {
     if (!file) return;
-    fieldById("examples").value = picker.value = "";
-    history.replaceState(null, "", location.pathname);
-    open(async () => file);
+    picker.value = "";
+    workspace.openFile(file);
   };
   byId("open").addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => take(picker.files?.[0]));
@@ -52,33 +69,15 @@ export function acceptFiles(open) {
   }
 }
 
-/** @param {() => string} command */
-export function offerCopy(command) {
-  const button = byId("copy");
-  const label = button.textContent;
-  button.addEventListener("click", async () => {
-    try {
-      await navigator.clipboard.writeText(command());
-      button.textContent = "Copied";
-      setTimeout(() => (button.textContent = label), 1500);
-    } catch {
-      // Browsers give no clipboard to plain HTTP from another host.
-      fieldById("curl").value = command();
-      dialogById("curl-dialog").showModal();
-      fieldById("curl").select();
-    }
-  });
-}
-
 /** The system's theme holds until the user picks one. */
 export function offerThemes() {
   const { style } = document.documentElement;
-  style.colorScheme = localStorage.getItem(THEME_KEY) ?? "";
+  style.colorScheme = browserStore.get(THEME_KEY) ?? "";
   byId("theme").addEventListener("click", () => {
     const isDark = style.colorScheme
       ? style.colorScheme === "dark"
       : matchMedia("(prefers-color-scheme: dark)").matches;
     style.colorScheme = isDark ? "light" : "dark";
-    localStorage.setItem(THEME_KEY, style.colorScheme);
+    browserStore.set(THEME_KEY, style.colorScheme);
   });
 }
