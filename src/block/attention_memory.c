@@ -125,7 +125,7 @@ static const struct tensor *record_bert_embeddings(struct block_call *call)
 static const struct tensor *run_bert(struct block_call *call, const struct tensor **pooled)
 {
     struct tape *tape = block_tape(call);
-    const struct tensor *x = record_bert_embeddings(call), *mask = block_input(call, 2);
+    const struct tensor *embedded = record_bert_embeddings(call), *x = embedded, *mask = block_input(call, 2);
     if (mask)
         mask = tape_make(tape, NO_GRADIENT, TENSORS(mask), DIMS(x->dims[0], dim_of(1), x->dims[1], x->dims[1]));
     mask = tape_cast(tape, mask, DTYPE_BOOL);
@@ -133,6 +133,7 @@ static const struct tensor *run_bert(struct block_call *call, const struct tenso
         struct transformer_layer layer = take_encoder(call, "attention_head_count", "gelu", mask);
         x = record_transformer_layer(tape, &layer, x, NULL);
     }
+    tape_let_go(tape, TENSORS(embedded));
     const struct tensor *first =
         tape_view(tape, VIEW_SLICED, x, (const dim[]){x->dims[0], x->dims[2]}, (const int[]){0, 2}, 2);
     *pooled = tape_apply(tape, LIKE_RELU, TENSORS(block_record_dense(call, first, true)));

@@ -15,6 +15,8 @@ static const struct tensor *padded_input(struct block_call *call)
     bool is_same = text_is(block_setting_word(call, "padding", ""), "same");
     struct text mode = block_setting_word(call, "padding_mode", "zeros");
     bool copies = !text_is(mode, "zeros") || text_is(block_setting_word(call, "padding", ""), "causal");
+    for (int i = 0; i < layout.spatial.rank; i++)
+        stride[i] = dilation[i] = dim_of(1);
     if (!(copies || is_same) || !attr_per_axis(&layout.spatial, "kernel", 1, kernel) ||
         !attr_per_axis(&layout.spatial, "stride", 1, stride) ||
         !attr_per_axis(&layout.spatial, "dilation", 1, dilation))

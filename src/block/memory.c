@@ -204,5 +204,7 @@ void block_record_step(struct block_call *call)
     call->untaken = block_hold_parameters(call);
     if (call->made)
         record_row(call, call->step->operands);
+    else if (call->type->form == FORM_CHILDREN)
+        tape_let_go(tape, call->step->inputs); /* it is a module, whose caller holds its arguments */
     tape_end_step(tape);
 }

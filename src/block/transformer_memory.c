@@ -74,7 +74,7 @@ static const struct tensor *close_branch(struct tape *tape, const struct transfo
 const struct tensor *record_transformer_layer(struct tape *tape, const struct transformer_layer *layer,
                                               const struct tensor *x, const struct tensor *memory)
 {
-    const struct tensor *y = open_branch(tape, layer, layer->self_norm, x);
+    const struct tensor *input = x, *y = open_branch(tape, layer, layer->self_norm, x);
     x = close_branch(tape, layer, layer->self_norm, x, record_attention_layer(tape, &layer->self, y, y, y, NULL));
     if (memory) {
         y = open_branch(tape, layer, layer->cross_norm, x);
@@ -84,7 +84,9 @@ const struct tensor *record_transformer_layer(struct tape *tape, const struct tr
     y = tape_linear(tape, open_branch(tape, layer, layer->output_norm, x), layer->widen.weight, layer->widen.bias);
     y = tape_dropout(tape, tape_activate(tape, layer->activation, y), layer->drops_hidden);
     y = tape_linear(tape, y, layer->narrow.weight, layer->narrow.bias);
-    return close_branch(tape, layer, layer->output_norm, x, y);
+    x = close_branch(tape, layer, layer->output_norm, x, y);
+    tape_let_go(tape, TENSORS(input));
+    return x;
 }
 
 static bool has_steps_first(const struct block_call *call)

@@ -4,8 +4,6 @@
 #include "graph/memory.h"
 #include "graph/node.h"
 
-enum { MAX_RECORDED_NODES = 100000 };
-
 const struct tensor *tape_stand_in(struct tape *tape, const struct tensor *x)
 {
     struct tensor *copy = arena_copy(tape_rule(tape)->arena, x, sizeof *x);
@@ -37,8 +35,7 @@ void walk_record_inner_node(struct walk *walk, const struct node *node, const st
     uint32_t first = node->output_count ? node->outputs[0].slot : SLOT_NONE;
     /* A loop's Constant is there once, however many turns there are. */
     bool is_held = def && def->memory & RESIDENT && !walk->caller && first != SLOT_NONE && walk->stand_ins[first];
-    if (++walk->recorded_nodes > MAX_RECORDED_NODES)
-        tape_give_up(tape, "there are too many nodes inside it to follow");
+    walk->recorded_nodes++;
     if (is_held || tape_has_given_up(tape))
         return;
     const struct tensor **inputs = ARENA_ARRAY(arena, const struct tensor *, node->input_count);
@@ -85,7 +82,7 @@ static const struct tensor *const *end_recording(struct walk *walk, const struct
                                                  const struct walk_state *state, bool walked)
 {
     struct analysis *analysis = walk->analysis;
-    size_t recorded_nodes = walk->recorded_nodes;
+    size_t recorded_nodes = walk->recorded_nodes + walk->expanded_nodes;
     *walk = state->walk;
     walk->recorded_nodes = recorded_nodes;
     analysis->rule = state->rule;

@@ -104,6 +104,7 @@ void walk_record_step(struct walk *walk, const struct step *step, struct tensor 
     struct tape *tape = walk->analysis->tape;
     if (!tape_begin_step(tape, step))
         return;
+    walk->recorded_nodes = 0;
     walk_record_node(walk, step->node, step->operands.items, outputs);
     tape_end_step(tape);
 }

@@ -13,6 +13,11 @@ void tape_add_inner(struct tape *tape, struct inner_counts counts, dim elements)
         tape_backward_scratch(tape, dim_mul_int(scope, elements, counts.backward), DTYPE_UNKNOWN);
 }
 
+void tape_let_go(struct tape *tape, struct tensor_list held)
+{
+    tape_call(tape, NO_GRADIENT, held, (struct tensor_list){0});
+}
+
 static const struct {
     const char *names;
     memory_use use;

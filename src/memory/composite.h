@@ -12,6 +12,9 @@ struct inner_counts {
 /* Adds them to the latest call. Each has this many elements, of the result's dtype. */
 void tape_add_inner(struct tape *tape, struct inner_counts counts, dim elements);
 
+/* A variable has held these until now, though no call may have read them for a while. */
+void tape_let_go(struct tape *tape, struct tensor_list held);
+
 /* The activation that has this name in PyTorch or Keras. An unknown one makes the peak unknown. */
 const struct tensor *tape_activate(struct tape *tape, struct text name, const struct tensor *x);
 

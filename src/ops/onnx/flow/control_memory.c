@@ -6,7 +6,8 @@
 #include "ops/onnx/flow/loop.h"
 #include "shape/cost.h"
 
-enum { MAX_RECORDED_TURNS = 64 };
+/* Each level of loops multiplies the walks. Past these limits the peak is unknown, which costs less than the reply. */
+enum { MAX_RECORDED_TURNS = 64, MAX_RECORDED_NODES = 20000, MAX_NESTED_LOOPS = 3 };
 
 static bool have_same_bytes(struct dim_scope *scope, const struct tensor *a, const struct tensor *b)
 {
@@ -62,10 +63,29 @@ struct turns {
     dim count;                           /* at most; it may be unknown */
 };
 
+/* How many loops deep it goes. A loop's body is a graph that takes inputs. */
+static int loop_depth(struct guard *guard, const struct graph *graph)
+{
+    int deepest = 0;
+    guard_spend(guard, 1 + graph->node_count / 4);
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        for (const struct attr *attr = node->attrs; attr < node->attrs + node->attr_count; attr++) {
+            int depth = attr->value.kind == VALUE_GRAPH ? loop_depth(guard, attr->value.graph) : 0;
+            deepest = depth > deepest ? depth : deepest;
+        }
+    }
+    return deepest + (graph->input_count > 0);
+}
+
 static bool record_turn(struct turns *turns)
 {
-    size_t count = subgraph_of(turns->call, "body")->input_count;
-    turns->results = op_record_subgraph(turns->call, "body", (struct tensor_list){turns->inputs, count});
+    struct op_call *call = turns->call;
+    const struct graph *body = subgraph_of(call, "body");
+    if (call->walk->recorded_nodes > MAX_RECORDED_NODES || loop_depth(call->arena->guard, body) > MAX_NESTED_LOOPS) {
+        tape_give_up(op_tape(call), "it has too many turns or inner loops to follow");
+        return false;
+    }
+    turns->results = op_record_subgraph(call, "body", (struct tensor_list){turns->inputs, body->input_count});
     for (size_t i = 0; turns->results && i < turns->carried_count; i++)
         turns->carried[i] = turns->results[turns->skipped + i];
     return turns->results;
