@@ -90,7 +90,7 @@ struct shaped_reply {
     void *storage; /* private */
 };
 
-/* The structs from here to shaped_symbol belong to a result. Their strings end in a NUL. */
+/* The structs from here to shaped_memory belong to a result. Their strings end in a NUL. */
 
 #define SHAPED_NO_SIZE INT64_C(-1)
 
@@ -146,6 +146,15 @@ struct shaped_symbol {
     size_t tied_count;
 };
 
+/* Bytes that PyTorch would allocate on one GPU. A figure that cannot be told has the text "?". */
+struct shaped_memory {
+    struct shaped_dim peak;
+    const char *reason; /* NULL unless the peak cannot be told; the rest is then not known either */
+    const char *phase;  /* "forward", "backward" or "optimizer" */
+    const char *node;   /* the step that is running then, or NULL */
+    struct shaped_dim parameters, gradients, optimizer, inputs, activations, temporaries;
+};
+
 struct shaped_result;
 
 /* A decoded body. It is immutable, so any number of threads may infer with it at once. */
@@ -175,6 +184,9 @@ const struct shaped_finding *shaped_result_warning(struct shaped_result *result,
 const struct shaped_constraint *shaped_result_constraint(struct shaped_result *result, size_t index);
 const struct shaped_constraint *shaped_result_assumption(struct shaped_result *result, size_t index);
 const struct shaped_symbol *shaped_result_symbol(struct shaped_result *result, size_t index);
+
+/* NULL unless the request has `include=memory`, `train`, `amp` or `fit`. */
+const struct shaped_memory *shaped_result_memory(struct shaped_result *result);
 
 /* A file in which an ONNX model keeps tensors, relative to the model's folder; NULL past the last. */
 const char *shaped_result_external_file(const struct shaped_result *result, size_t index);

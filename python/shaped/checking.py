@@ -1,14 +1,16 @@
 """The two ways in for a PyTorch program. They import torch only when they are called."""
 
+import functools
 import operator
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .engine import Json
 from .exploration import Exploration
 from .expressions import Sizes
 from .report import Report
+from .spec import dtype_name
 
 if TYPE_CHECKING:
     from .tracing.program import Program
@@ -41,18 +43,29 @@ def check(
     example: Sizes | None = None,
     *,
     strict: bool = False,
+    train: str | None = None,
+    amp: Any = None,
+    fit: int | str | None = None,
+    include: Iterable[str] = (),
     url: str | None = None,
 ) -> Report:
     """Says whether the model runs, and for which sizes. It takes what `trace` does, and follows branches both ways.
 
-    With `strict`, a report that has warnings is not `ok`.
+    With `strict`, a report that has warnings is not `ok`. With `include=["memory"]`, it has the peak `memory` of
+    inference. `train` names an optimiser, for that of a training step, and `amp` a dtype for autocast. `fit`, such as
+    "24G", allows only the sizes whose peak is within it.
     """
     program = _program(model, args, kwargs, url)
-    exploration = Exploration(program.trace, program.url)
+    exploration = Exploration(functools.partial(program.trace, trains=bool(train)), program.url)
+    memory = {"train": train, "amp": amp and dtype_name(amp), "fit": fit}
+    options = {name: str(value) for name, value in memory.items() if value is not None}
+    if include:
+        options["include"] = include if isinstance(include, str) else ",".join(include)
     main = exploration.find_example(*_start(program, example))
     if main.works:
         exploration.see_other_sides(main)
-    return Report(exploration, main, list(program.inputs.values()), program.positional, program.url, strict=strict)
+    inputs = list(program.inputs.values())
+    return Report(exploration, main, inputs, program.positional, program.url, strict=strict, options=options)
 
 
 def _program(model: Callable[..., Any], args: Any, kwargs: Mapping[str, Any] | None, url: str | None) -> "Program":

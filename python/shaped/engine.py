@@ -65,6 +65,11 @@ class Reply(Mapping[str, Any]):
     def symbols(self) -> dict[str, Json]:
         return dict(self["symbols"])
 
+    @property
+    def memory(self) -> Json | None:
+        """The peak and its parts, if they were asked for."""
+        return self.get("memory")
+
     def raise_for_errors(self) -> None:
         if not self.ok:
             raise ShapeError("\n".join(map(describe_finding, self.errors or self.warnings)))
@@ -103,7 +108,7 @@ def infer(
     include: Iterable[str] = (),
     strict: bool | str = False,
     url: str | None = None,
-    **options: str,
+    **options: str | int,
 ) -> Reply:
     """Infers the shapes of a graph, of an ONNX or JSON file, or of such a file's bytes. It needs no PyTorch.
 

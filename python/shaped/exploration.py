@@ -111,7 +111,7 @@ class Exploration:
         """Its graph, in which a branch is required, and not just assumed, if its other side always fails."""
         if not path.works:
             return path.trace.finished_graph(self._url)
-        nodes = list(path.trace.nodes)
+        nodes = path.trace.nodes_with_lifetimes()
         for branch in path.branches:
             if failed := self._dead_end(self._other_sides(path, branch), branch):
                 attrs = {"args": nodes[branch.index]["attrs"]["args"], "message": failed.failure}

@@ -15,6 +15,7 @@ class Region:
         self._bounds = {name: bounds for name, bounds in reply.symbols.items() if not name.startswith("_")}
         self.assumptions = self._read([item["expr"] for item in reply.assumptions])
         self.conditions = self.assumptions + self._read([item["expr"] for item in reply.constraints])
+        self._fits = all(error["code"] != "out_of_memory" for error in reply.errors)
 
     def _read(self, texts: list[str]) -> list[Expression]:
         """Leaves out what is about sizes that data decides."""
@@ -24,7 +25,7 @@ class Region:
         return all(condition.holds(sizes) for condition in self.assumptions)
 
     def __contains__(self, sizes: Sizes) -> bool:
-        return all(condition.holds(sizes) for condition in self.conditions)
+        return self._fits and all(condition.holds(sizes) for condition in self.conditions)
 
     def example(self, near: Sizes, is_wanted: Callable[[Sizes], bool] = lambda sizes: True) -> dict[str, int] | None:
         """Sizes in the region that are close to `near`, or None if a bounded search finds none."""

@@ -26,15 +26,18 @@ class Report(Reply):
         url: str | None,
         *,
         strict: bool = False,
+        options: Mapping[str, str] | None = None,
     ) -> None:
         self.graph = exploration.settled_graph(main)
         self.example = main.trace.sizes
         # Where the example itself is at fault, the reply for it has the cause and the nearest sizes.
         explained = main.trace.error and main.reply.ok and self.example not in main.region
-        options = [("bind", describe(self.example).replace(" ", ""))] if explained else []
+        pairs = [("bind", describe(self.example).replace(" ", ""))] if explained else []
         if strict:
-            options.append(("strict", "true"))
-        super().__init__(json.dumps(self.graph).encode(), options, url)
+            pairs.append(("strict", "true"))
+        super().__init__(json.dumps(self.graph).encode(), [*pairs, *(options or {}).items()], url)
+        # A batch is held to `fit` too, which is about the peak that the other options describe.
+        self._limits: dict[str, Any] = dict(options) if options and "fit" in options else {}
         self._exploration, self._inputs, self._names = exploration, inputs, names
         self._sides = [(self.graph, Region(self))] if main.works else []
         self._others: list[Reply] = []
@@ -44,7 +47,7 @@ class Report(Reply):
 
     def _add_side(self, path: Path) -> Reply:
         graph = self._exploration.settled_graph(path)
-        reply = infer(graph, url=self._url, nodes="errors")
+        reply = self._ask(graph, {})
         self._sides.append((graph, Region(reply)))
         return reply
 
@@ -82,22 +85,28 @@ class Report(Reply):
         known = next((reply for reply in replies if all(e["code"] != "untraced" for e in reply.errors)), None)
         if known is not None and known.ok:
             return
+        if known is not None and known.errors[0]["code"] == "out_of_memory":
+            raise _failure(sizes, known)
         path = self._exploration.visit(sizes)
         fresh = self._ask(path.trace.finished_graph(self._url), sizes)
         if fresh.ok and len(self._sides) < _MOST_KEPT:
             self._add_side(path)
         self._exploration.paths.pop()
         if not fresh.ok:
-            errors = (fresh if known is None else known).errors
-            where = f" at {describe(sizes)}" if sizes else ""
-            raise ShapeError(f"the model does not run{where}: " + "\n".join(map(describe_finding, errors)))
+            raise _failure(sizes, fresh if known is None else known)
 
     def _ask(self, graph: Json, sizes: Sizes) -> Reply:
-        return infer(graph, sizes, url=self._url, nodes="errors")
+        return infer(graph, sizes, url=self._url, nodes="errors", **self._limits)
 
     def __str__(self) -> str:
-        lines = [f"It also runs where {_conditions(reply)}.\n" for reply in self._others]
+        lines = [f"It also runs where {_conditions(reply)}.\n" for reply in self._others if reply.ok]
         return super().__str__() + ("\n" if lines else "") + "".join(lines)
+
+
+def _failure(sizes: Sizes, reply: Reply) -> ShapeError:
+    verb = "fit" if reply.errors[0]["code"] == "out_of_memory" else "run"
+    where = f" at {describe(sizes)}" if sizes else ""
+    return ShapeError(f"the model does not {verb}{where}: " + "\n".join(map(describe_finding, reply.errors)))
 
 
 def _conditions(reply: Reply) -> str:

@@ -27,10 +27,18 @@ class Trace:
     error: Exception | None = None  # what ended it early; the graph's last node stands for that
     in_call: bool = False  # PyTorch raised it, and not the program
     guesses: list[dict[str, str]] = field(default_factory=list)  # the places that read made-up contents
+    # By node, for how many more nodes its result is held. That depends on later branches, so `graph` does not say it.
+    held_for: dict[int, int] = field(default_factory=dict)
 
     @property
     def nodes(self) -> list[Json]:
         nodes: list[Json] = self.graph["nodes"]
+        return nodes
+
+    def nodes_with_lifetimes(self) -> list[Json]:
+        nodes = list(self.nodes)
+        for index, count in self.held_for.items():
+            nodes[index] = nodes[index] | {"attrs": nodes[index]["attrs"] | {"held_for": count}}
         return nodes
 
     def before_failure(self) -> Json:
@@ -46,7 +54,7 @@ class Trace:
     def finished_graph(self, url: str | None) -> Json:
         """The graph to hand out. If its last call could work at other sizes, it says that the rest is missing."""
         if not self.error or not self.in_call or not infer(self.graph, url=url, nodes="errors").ok:
-            return self.graph
+            return self.graph | {"nodes": self.nodes_with_lifetimes()}
         *before, last = self.nodes
         where = f"at {describe(self.sizes)}, " if self.sizes else ""
         attrs = {"args": ["$0", f"{where}{last['op']} raised {summary(self.error)}"]}

@@ -1,6 +1,7 @@
 /* The accessors of a result. Each list is copied into the public structs when it is first asked for. */
 #include "api/result.h"
 #include "base/names.h"
+#include "memory/estimate.h"
 
 enum list {
     THE_INPUTS,
@@ -11,6 +12,7 @@ enum list {
     THE_CONSTRAINTS,
     THE_ASSUMPTIONS,
     THE_SYMBOLS,
+    THE_MEMORY, /* of one item, or none */
     LIST_COUNT
 };
 
@@ -117,20 +119,46 @@ static struct shaped_symbol view_symbol(struct analysis *analysis, const struct 
                                   symbol->tie_count};
 }
 
+static struct shaped_dim view_figure(struct analysis *analysis, struct memory_figure figure)
+{
+    if (figure.formula.length)
+        return (struct shaped_dim){SHAPED_NO_SIZE, string_of(analysis, figure.formula)};
+    return view_dim(analysis, analysis->memory->reason.length ? dim_unknown() : figure.bytes);
+}
+
+static const struct shaped_memory *view_memory(struct analysis *analysis)
+{
+    const struct memory_estimate *memory = analysis->memory;
+    struct shaped_memory *view = ARENA_NEW(analysis->arena, struct shaped_memory);
+    struct shaped_dim *const parts[PART_COUNT] = {&view->parameters, &view->gradients,   &view->optimizer,
+                                                  &view->inputs,     &view->activations, &view->temporaries};
+    view->peak = view_figure(analysis, memory->peak);
+    for (int part = 0; part < PART_COUNT; part++)
+        *parts[part] = view_figure(analysis, memory->parts[part]);
+    if (memory->reason.length)
+        view->reason = string_of(analysis, memory->reason);
+    else
+        view->phase = memory_phase_name(memory->phase);
+    view->node = memory->step ? string_of(analysis, memory->step->name) : NULL;
+    return view;
+}
+
 union item {
     struct shaped_tensor tensor;
     struct shaped_step step;
     struct shaped_finding finding;
     struct shaped_constraint constraint;
     struct shaped_symbol symbol;
+    const struct shaped_memory *memory;
 };
 
 static size_t list_length(const struct analysis *analysis, enum list list)
 {
     const struct solution *solution = &analysis->solution;
     const size_t lengths[LIST_COUNT] = {
-        analysis->input_count,    analysis->outputs.count,     analysis->step_count,        analysis->errors.count,
-        analysis->warnings.count, solution->constraints.count, solution->assumptions.count, solution->symbol_count};
+        analysis->input_count,       analysis->outputs.count,  analysis->step_count,
+        analysis->errors.count,      analysis->warnings.count, solution->constraints.count,
+        solution->assumptions.count, solution->symbol_count,   analysis->memory != NULL};
     return lengths[list];
 }
 
@@ -153,6 +181,8 @@ static union item view_item(struct analysis *analysis, enum list list, size_t in
         return (union item){.constraint = view_constraint(analysis, &solution->constraints.items[index])};
     case THE_ASSUMPTIONS:
         return (union item){.constraint = view_constraint(analysis, &solution->assumptions.items[index])};
+    case THE_MEMORY:
+        return (union item){.memory = view_memory(analysis)};
     default:
         return (union item){.symbol = view_symbol(analysis, &solution->symbols[index])};
     }
@@ -267,4 +297,10 @@ const struct shaped_constraint *shaped_result_assumption(struct shaped_result *r
 const struct shaped_symbol *shaped_result_symbol(struct shaped_result *result, size_t index)
 {
     return item_at(result, THE_SYMBOLS, index);
+}
+
+const struct shaped_memory *shaped_result_memory(struct shaped_result *result)
+{
+    const union item *item = item_at(result, THE_MEMORY, 0);
+    return item ? item->memory : NULL;
 }

@@ -14,7 +14,8 @@ struct peak {
     /* With symbols, a short expression that is never below the real peak, and is equal to it if that is short.
      * dim_unknown() if it is past int64, or no such expression is found. */
     dim height;
-    uint32_t moment; /* with symbols: at large sizes, or at the largest that are within the limit */
+    struct text text; /* `height`, unless that is a number, as the greatest of a few plain sums */
+    uint32_t moment;  /* with symbols: at large sizes, or at the largest that are within the limit */
     /* Under a limit. */
     bool is_over;                       /* even at the smallest sizes */
     int64_t least;                      /* the peak at those, or INT64_MAX */

@@ -17,7 +17,8 @@ static bool shares_heads(struct tape *tape, const struct tensor *query, const st
            dim_equal(tape_rule(tape)->scope, tensor_dim(query, -3), tensor_dim(x, -3)) != YES;
 }
 
-/* Flash attention takes 16-bit floats and no mask. The memory-efficient kernel takes more, but no shared heads. */
+/* Both kernels need a last stride of 1. Flash attention takes 16-bit floats and no mask. The memory-efficient kernel
+ * takes more, but no shared heads. */
 static bool has_fused_kernel(struct tape *tape, const struct attention_call *call)
 {
     enum { WIDEST_FLASH_HEAD = 256 };
@@ -25,7 +26,9 @@ static bool has_fused_kernel(struct tape *tape, const struct attention_call *cal
     enum dtype dtype = tape_dtype(tape, call->query);
     dim size = tensor_dim(call->query, -1), value_size = tensor_dim(call->value, -1);
     if (call->is_unfused || call->query->rank != 4 || call->key->rank != 4 || call->value->rank != 4 ||
-        !dtype_in(dtype, TYPES_NARROW_FLOAT))
+        !dtype_in(dtype, TYPES_NARROW_FLOAT) || !tape_has_dense_rows(tape, call->query) ||
+        !tape_has_dense_rows(tape, call->key) || !tape_has_dense_rows(tape, call->value) ||
+        !tape_has_dense_rows(tape, call->mask))
         return false;
     if (is_half(dtype) && !call->mask && dim_equal(scope, size, value_size) == YES &&
         dim_at_most(scope, size, dim_of(WIDEST_FLASH_HEAD)) == YES)

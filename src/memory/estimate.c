@@ -31,14 +31,19 @@ static bool covers(struct span span, uint32_t moment)
     return span.from <= moment && moment <= span.until;
 }
 
-static dim part_at(const struct timeline *timeline, enum memory_part part, uint32_t moment)
+static struct memory_figure figure_of(struct peak peak)
+{
+    return (struct memory_figure){peak.height, dim_is_number(peak.height) ? text_of("") : peak.text};
+}
+
+static struct memory_figure part_at(const struct timeline *timeline, enum memory_part part, uint32_t moment)
 {
     struct tape *tape = timeline->tape;
     LIST(struct span) held = {0};
     for (size_t i = 0; i < timeline->spans.count; i++)
         if (timeline->holders.items[i].part == part && covers(timeline->spans.items[i], moment))
             *LIST_PUSH(tape->arena, held) = (struct span){timeline->spans.items[i].size};
-    return dim_peak(tape->scope, held.items, held.count, 1, 0).height;
+    return figure_of(dim_peak(tape->scope, held.items, held.count, 1, 0));
 }
 
 static const dim *shares_at(const struct timeline *timeline, uint32_t moment)
@@ -110,7 +115,7 @@ static bool find_peak(struct tape *tape, struct memory_estimate *estimate)
         return peak.is_over;
     }
     uint32_t step;
-    estimate->peak = peak.height;
+    estimate->peak = figure_of(peak);
     estimate->phase = timeline_phase(&timeline, peak.moment, &step);
     estimate->step = step == NO_STEP ? NULL : &analysis->steps[step];
     for (int part = 0; part < PART_COUNT; part++)
@@ -127,7 +132,7 @@ void estimate_memory(struct analysis *analysis)
     struct memory_estimate *estimate = ARENA_NEW(analysis->arena, struct memory_estimate);
     bool has_errors = analysis->errors.count;
     analysis->memory = estimate;
-    estimate->peak = dim_unknown();
+    estimate->peak.bytes = dim_unknown();
     tape->step = NULL;
     if (has_errors) {
         const struct finding *error = analysis->errors.items;

@@ -16,13 +16,18 @@ enum memory_part {
 
 enum memory_phase { PHASE_FORWARD, PHASE_BACKWARD, PHASE_OPTIMIZER };
 
+struct memory_figure {
+    dim bytes;           /* with symbols, a bound that is never too low */
+    struct text formula; /* how to write it, unless it is a number or unknown */
+};
+
 struct memory_estimate {
-    dim peak;           /* with symbols, a bound that is never too low */
+    struct memory_figure peak;
     struct text reason; /* why the peak is dim_unknown(); the fields below are then not set */
     /* The moment of the peak. With symbols, it is the one at large sizes, or at the largest that fit. */
     enum memory_phase phase;
     const struct step *step; /* NULL in the optimiser's phase */
-    dim parts[PART_COUNT];
+    struct memory_figure parts[PART_COUNT];
 };
 
 /* As the API spells them. */

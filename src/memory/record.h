@@ -19,6 +19,7 @@ struct storage {
     uint32_t born;      /* the call that made it, or NO_CALL if it is there all along */
     uint32_t last_read; /* the last call to read it, or NO_CALL if it is held until the forward pass ends */
     uint32_t index;
+    uint32_t held_until; /* the step after which the program lets go of it; 0 if that is not told */
 };
 
 struct cell {

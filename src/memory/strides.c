@@ -36,6 +36,11 @@ bool strides_are_contiguous(struct rule *rule, const struct tensor *x, struct st
     return !keep_levels(rule, levels, x->rank).levels;
 }
 
+bool strides_end_densely(struct rule *rule, const struct tensor *x, struct strides strides)
+{
+    return !strides.levels || is_single(rule, x->dims[x->rank - 1]) || strides.levels[x->rank - 1] == 0;
+}
+
 /* A run of axes of x that lie one inside the other, and the axes of the view that take their place. */
 struct chunk {
     int level, old_count;

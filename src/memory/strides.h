@@ -13,6 +13,8 @@ struct strides {
 };
 
 bool strides_are_contiguous(struct rule *rule, const struct tensor *x, struct strides strides);
+/* Whether the last stride is 1, or has no say. */
+bool strides_end_densely(struct rule *rule, const struct tensor *x, struct strides strides);
 
 /* Each gives the strides of `view`, from x and its strides. */
 

@@ -22,6 +22,19 @@ bool tape_needs_gradient(struct tape *tape, const struct tensor *x)
     return cell && cell->needs_gradient && tape->has_gradients;
 }
 
+bool tape_is_same(struct tape *tape, const struct tensor *a, const struct tensor *b)
+{
+    return cell_of(tape, a) == cell_of(tape, b);
+}
+
+void tape_hold(struct tape *tape, const struct tensor *x, uint64_t steps)
+{
+    const struct cell *cell = cell_of(tape, x);
+    uint64_t until = analysis_step_index(tape->analysis, step_listed(tape->step)) + steps;
+    if (cell && until > cell->storage->held_until)
+        cell->storage->held_until = until < tape->analysis->step_count ? (uint32_t)until : NO_STEP;
+}
+
 void tape_start_gradients(struct tape *tape, const struct tensor *x)
 {
     struct cell *cell = cell_of(tape, x);

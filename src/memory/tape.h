@@ -45,6 +45,8 @@ void tape_keep(struct tape *tape, const struct tensor *x);
 void tape_scratch(struct tape *tape, dim elements, enum dtype dtype);
 void tape_backward_scratch(struct tape *tape, dim elements, enum dtype dtype);
 
+/* The program holds x for this many more steps, read or not; past the last, through the backward pass too. */
+void tape_hold(struct tape *tape, const struct tensor *x, uint64_t steps);
 /* From here on it needs a gradient, as after requires_grad_(). */
 void tape_start_gradients(struct tape *tape, const struct tensor *x);
 
@@ -54,6 +56,8 @@ enum { NEW_AXIS = -1 };
 /* Axis i of the view is axis `axes[i]` of x, or a NEW_AXIS. `use` is VIEW_PERMUTED or VIEW_SLICED. */
 const struct tensor *tape_view(struct tape *tape, memory_use use, const struct tensor *x, const dim *dims,
                                const int *axes, int rank);
+/* tape_view for a view of x that a call has already made. */
+void tape_set_axes(struct tape *tape, const struct tensor *view, const struct tensor *x, const int *axes);
 const struct tensor *tape_transpose(struct tape *tape, const struct tensor *x, int first, int second);
 const struct tensor *tape_reshape(struct tape *tape, const struct tensor *x, const dim *dims, int rank);
 const struct tensor *tape_contiguous(struct tape *tape, const struct tensor *x);
@@ -67,6 +71,10 @@ bool tape_is_training(const struct tape *tape);
 bool tape_needs_gradient(struct tape *tape, const struct tensor *x);
 /* Whether x is there: it is held from the start, or a call has made it. */
 bool tape_has_made(struct tape *tape, const struct tensor *x);
+/* Whether its last stride is 1. True for NULL. */
+bool tape_has_dense_rows(struct tape *tape, const struct tensor *x);
+/* Whether they are one tensor, under any names. */
+bool tape_is_same(struct tape *tape, const struct tensor *a, const struct tensor *b);
 /* The dtype that x really has, which under autocast is not the declared one. */
 enum dtype tape_dtype(struct tape *tape, const struct tensor *x);
 struct rule *tape_rule(struct tape *tape);

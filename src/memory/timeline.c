@@ -56,10 +56,22 @@ static void hold_until(struct timeline *timeline, uint32_t span, uint32_t moment
         timeline->spans.items[span].until = moment;
 }
 
+/* By step: the last moment at which it, or one before it, is running. */
+static const uint32_t *step_ends(const struct tape *tape)
+{
+    uint32_t *ends = ARENA_ZEROED(tape->arena, uint32_t, tape->analysis->step_count);
+    for (uint32_t i = 0; i < tape->calls.count; i++)
+        ends[tape->calls.items[i].step] = i;
+    for (uint32_t step = 1; step < tape->analysis->step_count; step++)
+        ends[step] = ends[step] > ends[step - 1] ? ends[step] : ends[step - 1];
+    return ends;
+}
+
 /* A storage's span has the storage's index. The caller holds the inputs and the outputs. */
 static void add_storages(struct timeline *timeline)
 {
     struct tape *tape = timeline->tape;
+    const uint32_t *ends = step_ends(tape);
     for (size_t i = 0; i < tape->storages.count; i++) {
         const struct storage *storage = tape->storages.items[i];
         struct span span = {storage->bytes, storage->born,
@@ -67,6 +79,9 @@ static void add_storages(struct timeline *timeline)
         if (storage->born == NO_CALL)
             span = (struct span){storage->bytes, 0, last_moment(timeline)};
         add_span(timeline, span, storage->part, storage->step);
+        if (storage->held_until)
+            hold_until(timeline, storage->index,
+                       storage->held_until == NO_STEP ? last_moment(timeline) : ends[storage->held_until]);
     }
     struct tensor_list outputs = tape->analysis->outputs;
     for (size_t i = 0; i < outputs.count; i++)
@@ -130,8 +145,10 @@ static bool same_bytes(struct tape *tape, const struct cell *a, const struct cel
 
 static bool passes_gradient(struct tape *tape, const struct call *call, const struct cell *operand)
 {
-    return call->use & (PASSES_GRADIENT | ANY_VIEW) && call->results.count == 1 &&
-           same_bytes(tape, operand, tape->ports.items[call->results.first]);
+    const struct cell *result = tape->ports.items[call->results.first];
+    if (call->use & SLICES_GRADIENT)
+        return operand->dtype == result->dtype;
+    return call->use & (PASSES_GRADIENT | ANY_VIEW) && call->results.count == 1 && same_bytes(tape, operand, result);
 }
 
 /* Of the tensors that the call reads or makes, the one that most likely is the largest. */
@@ -151,7 +168,7 @@ static void make_gradients(struct backward *backward, const struct call *call, u
     bool broadcasts = false;
     for (size_t i = 0; i < call->operands.count; i++)
         takers += gets_gradient(call, operands, i) && passes_gradient(tape, call, operands[i]);
-    passed.is_shared |= takers > 1;
+    passed.is_shared |= takers > 1 || call->use & SLICES_GRADIENT;
     for (size_t i = 0; i < call->operands.count; i++) {
         const struct cell *x = operands[i];
         if (!gets_gradient(call, operands, i))

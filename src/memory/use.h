@@ -52,13 +52,14 @@ enum {
     NO_GRADIENT = 1 << 19,      /* detach, zeros_like */
     FIRST_GRADIENT = 1 << 20,   /* only the first operand gets one, and the others are settings: Clip, Resize */
     PASSES_GRADIENT = 1 << 21,  /* an operand of the result's size gets the result's own gradient, and no copy: add */
-    BACKWARD_SCRATCH = 1 << 22, /* it needs one more tensor like the largest operand or result: div, pow */
+    SLICES_GRADIENT = 1 << 22,  /* each operand gets a view of a part of the result's gradient: a concatenation */
+    BACKWARD_SCRATCH = 1 << 23, /* it needs one more tensor like the largest operand or result: div, pow */
 
     /* Under autocast. */
-    AUTOCAST_LOW = 1 << 23,      /* float operands are cast to 16 bits first */
-    AUTOCAST_FLOAT32 = 1 << 24,  /* float operands are cast to float32 first */
-    DTYPE_OF_FIRST = 1 << 25,    /* the result follows the first operand alone: batch_norm */
-    DTYPE_AS_DECLARED = 1 << 26, /* the result follows no operand */
+    AUTOCAST_LOW = 1 << 24,      /* float operands are cast to 16 bits first */
+    AUTOCAST_FLOAT32 = 1 << 25,  /* float operands are cast to float32 first */
+    DTYPE_OF_FIRST = 1 << 26,    /* the result follows the first operand alone: batch_norm */
+    DTYPE_AS_DECLARED = 1 << 27, /* the result follows no operand */
 
     ANY_VIEW = VIEW_RESHAPED | VIEW_PERMUTED | VIEW_SLICED | VIEW_EXPANDED | VIEW_UNLESS_CAST,
 };

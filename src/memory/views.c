@@ -5,10 +5,15 @@ const struct tensor *tape_view(struct tape *tape, memory_use use, const struct t
                                const int *axes, int rank)
 {
     const struct tensor *view = tape_make(tape, use, TENSORS(x), dims, rank);
-    const struct cell *source = cell_of(tape, x);
-    if (source && !tape->reason.length)
-        cell_of(tape, view)->strides = strides_picked(tape_rule(tape), &source->tensor, source->strides, view, axes);
+    tape_set_axes(tape, view, x, axes);
     return view;
+}
+
+void tape_set_axes(struct tape *tape, const struct tensor *view, const struct tensor *x, const int *axes)
+{
+    const struct cell *source = cell_of(tape, x);
+    if (source && cell_of(tape, view) && !tape->reason.length)
+        cell_of(tape, view)->strides = strides_picked(tape_rule(tape), &source->tensor, source->strides, view, axes);
 }
 
 const struct tensor *tape_transpose(struct tape *tape, const struct tensor *x, int first, int second)
@@ -35,6 +40,12 @@ const struct tensor *tape_contiguous(struct tape *tape, const struct tensor *x)
     if (!cell || strides_are_contiguous(tape_rule(tape), &cell->tensor, cell->strides))
         return x;
     return tape_apply(tape, PASSES_GRADIENT, TENSORS(x));
+}
+
+bool tape_has_dense_rows(struct tape *tape, const struct tensor *x)
+{
+    const struct cell *cell = cell_of(tape, x);
+    return !cell || strides_end_densely(tape_rule(tape), &cell->tensor, cell->strides);
 }
 
 void tape_return(struct tape *tape, const struct tensor *x, const struct tensor *output)

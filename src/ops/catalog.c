@@ -33,7 +33,7 @@ static const struct op_domain domains[] = {
     {"com.microsoft", microsoft_families, .newest_opset = 1, .contrib = true,
      .ops_ignoring_attrs = "BiasDropout|BitmaskBiasDropout|BitmaskDropout|QOrderedLayerNormalization"},
     {"com.microsoft.nchwc", microsoft_nchwc_families, .newest_opset = 1, .contrib = true},
-    {"torch", torch_families, .newest_opset = 1, .convention = &torch_convention},
+    {"torch", torch_families, .newest_opset = 2, .convention = &torch_convention},
 };
 
 const struct op_catalog op_catalog = {domains, COUNT_OF(domains)};

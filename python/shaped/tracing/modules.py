@@ -24,6 +24,7 @@ class Modules:
 
     def __init__(self, program: Any, arguments: Iterable[Any]) -> None:
         self.tensor_names: dict[int, str] = {}
+        self.tensors: list[Any] = []  # the parameters and buffers
         self.device: Any = None  # of the first tensor that is not on the meta device
         self._roots = _modules_named_by(program, arguments)
         self._paths: dict[int, str] = {}
@@ -73,6 +74,7 @@ class Modules:
             for name, tensor in itertools.chain(module._parameters.items(), module._buffers.items()):
                 if tensor is not None:
                     self.tensor_names.setdefault(id(tensor), f"{path}.{name}" if path else name)
+                    self.tensors.append(tensor)
                     if self.device is None and not tensor.is_meta:
                         self.device = tensor.device
 

@@ -22,7 +22,7 @@ from .modules import Modules, parameter_names
 from .recorder import HiddenCalls, Recorder
 
 # The version of the stored form. Raise it, with the domain's newest_opset, when an older engine would misread a trace.
-FORMAT = 1
+FORMAT = 2
 _MOST_OVERRULED = 4
 
 # A run sets flags that the whole process shares.
@@ -65,7 +65,11 @@ class Program:
                     sizes.setdefault(symbol, guess)
         return sizes
 
-    def trace(self, sizes: dict[str, int]) -> Trace:
+    def trace(self, sizes: dict[str, int], trains: bool = False) -> Trace:
+        with torch.set_grad_enabled(trains or torch.is_grad_enabled()):
+            return self._trace_with_guesses(sizes)
+
+    def _trace_with_guesses(self, sizes: dict[str, int]) -> Trace:
         """A run that raises after a guess at data, as in `assert x.any()`, is tried again with the opposite guess."""
         overruled: frozenset[int] = frozenset()
         first = trace = self._run(sizes, overruled)
@@ -84,7 +88,7 @@ class Program:
         return trace
 
     def _run(self, sizes: dict[str, int], overruled: frozenset[int]) -> Trace:
-        error, outputs = None, []
+        error, outputs, held_for = None, [], {}
         with _one_at_a_time, _side_effects_undone(), Modules(self.function, self._leaves) as modules:
             recorder = Recorder(modules, self._memo, overruled)
             leaves = list(self._leaves)
@@ -97,6 +101,8 @@ class Program:
                 recorder.note_survival()
                 tensors = [leaf for leaf in pytree.tree_leaves(result) if isinstance(leaf, torch.Tensor)]
                 outputs = [recorder.value_of(tensor).name for tensor in tensors]
+                recorder.add_unused_tensors()
+                held_for = recorder.lifetimes.finish(len(recorder.graph.nodes), tensors)
             except Error:
                 raise
             except Exception as raised:
@@ -107,7 +113,7 @@ class Program:
         graph = recorder.graph
         body = {"inputs": graph.inputs, "constants": graph.constants, "nodes": graph.nodes, "outputs": outputs}
         branches = recorder.arithmetic.branches
-        return Trace(sizes, {"opset": {"torch": FORMAT}, **body}, branches, error, in_call, recorder.guesses)
+        return Trace(sizes, {"opset": {"torch": FORMAT}, **body}, branches, error, in_call, recorder.guesses, held_for)
 
     def _declare_unknown(self, recorder: Recorder) -> None:
         """Gives the results of each function that the engine does not know the dtypes and ranks that they had."""

@@ -15,10 +15,12 @@ from ..spec import Spec, dtype_name
 from . import special
 from .execution import Contents, Memo, is_small, run_on_meta
 from .graph import Graph, Named
+from .lifetimes import Lifetimes
+from .modes import Modes
 from .modules import Modules
 from .names import op_name
 from .symbolic import Arithmetic, Number, plain
-from .values import Call, Value, meta_twin, substitute, tensors_in
+from .values import Call, Value, meta_twin, replace_tensors, substitute, tensors_in
 
 _MOST_LISTED = 128  # the engine follows no more elements
 _IN_PLACE = re.compile(r".*[^_]_|Tensor\.__(setitem|i(add|sub|mul|\w*div|mod|pow|and|x?or|[lr]shift))__")
@@ -45,9 +47,13 @@ class Recorder(TorchFunctionMode):
         self.overruled = overruled  # the guesses at a truth that are to go the other way
         self.is_hidden = False  # the call comes from compiled code, whose use of sizes cannot be seen
         self._memo = memo
+        self._modes = Modes()
         self._on_cpu: set[Call] = set()  # the calls whose results' sizes may depend on contents
-        self._values: dict[int, tuple[Any, Value]] = {}  # by id; holding the tensor keeps its id from being used again
+        # By id. Holding the tensor keeps its id from being used again; a handle is dropped from here when it goes.
+        self._values: dict[int, tuple[Any, Value]] = {}
+        self.lifetimes = Lifetimes(self._values.pop)
         self._writes: dict[int, int] = {}  # by storage
+        self._writers: dict[int, Value] = {}  # by storage: the result of the last call that wrote to it
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
@@ -78,12 +84,14 @@ class Recorder(TorchFunctionMode):
         else:
             value = Value(name, meta_twin(given), from_data=True, real=None if given.is_meta else given)
         self.graph.inputs.append({"name": name, "dtype": dtype_name(given.dtype), "shape": list(given.shape)})
+        if getattr(given, "requires_grad", False):
+            self.graph.inputs[-1]["trainable"] = True
         self.inputs.append(value)
         self.bind(value.meta, value)
         return value.meta
 
     def bind(self, tensor: Any, value: Value) -> None:
-        self._values[id(tensor)] = tensor, value
+        self._values[id(tensor)] = None if self.lifetimes.is_handle(tensor) else tensor, value
         if self._writes:
             value.writes = self._writes.get(value.meta.untyped_storage()._cdata, 0)
 
@@ -98,7 +106,8 @@ class Recorder(TorchFunctionMode):
         elif self._writes and known[1].writes != self._writes.get(known[1].meta.untyped_storage()._cdata, 0):
             # It was changed through a view, so its contents are no longer those of the node that made it.
             old = known[1]
-            self.bind(tensor, Value(self.graph.add("empty_like", [old])["name"], old.meta, old.varies, True))
+            node = self.graph.add("changed", [old, self._writers[old.meta.untyped_storage()._cdata]])
+            self.bind(tensor, Value(node["name"], old.meta, old.varies, True))
         else:
             return known[1]
         return self._values[id(tensor)][1]
@@ -111,8 +120,16 @@ class Recorder(TorchFunctionMode):
         is_whole = not (tensor.is_floating_point() or tensor.is_complex() or tensor.is_quantized or tensor.is_sparse)
         if real is not None and is_whole and tensor.numel() <= _MOST_LISTED:
             entry["value"] = tensor.flatten().tolist()
+        if tensor.requires_grad != (not is_whole and tensor.dim() > 0):
+            entry["trainable"] = tensor.requires_grad
         self.graph.constants.append(entry)
         return value
+
+    def add_unused_tensors(self) -> None:
+        """Parameters and buffers take memory even if no call reads them."""
+        for tensor in self.modules.tensors:
+            if id(tensor) not in self._values and not torch.nn.parameter.is_lazy(tensor):
+                self.value_of(tensor)
 
     def shape_of(self, value: Value) -> Any:
         if not value.varies:
@@ -174,27 +191,33 @@ class Recorder(TorchFunctionMode):
                 self.pin([*values, *numbers])
             return result
 
-        node = self.graph.add(op, args, kwargs, len(made))
-        for target in (values[0] if changes_self else None, kwargs.get("out")):
-            if isinstance(target, Value):
-                storage = target.meta.untyped_storage()._cdata
-                self._writes[storage] = self._writes.get(storage, 0) + 1
+        node = self.graph.add(op, args, kwargs | self._modes.keywords() if values else kwargs, len(made))
+        targets = (values[0] if changes_self else None, kwargs.get("out"))
+        written = [target.meta.untyped_storage()._cdata for target in targets if isinstance(target, Value)]
+        for storage in written:
+            self._writes[storage] = self._writes.get(storage, 0) + 1
         varies = bool(numbers) or self.is_hidden or call in self._on_cpu or any(value.varies for value in values)
-        from_data = "empty" in op or any(value.from_data for value in values)
+        from_data = "empty" in op or op == "autograd.grad" or any(value.from_data for value in values)
         owners = {id(value.meta): tensor for tensor, value in zip(tensors, values, strict=True)}
+        self.lifetimes.note_call(len(self.graph.nodes) - 1, tensors)
         outputs = []
         for position, (name, meta) in enumerate(zip(node["outputs"], made, strict=True)):
             twin = meta if meta.is_meta else meta_twin(meta)
             outputs.append(Value(name, twin, varies, from_data, call, position))
-            self.bind(owners.get(id(meta), meta), outputs[-1])
+            if id(meta) not in owners:
+                owners[id(meta)] = meta if self.is_hidden else self.lifetimes.handle_for(meta)
+            elif changes_self and self.lifetimes.is_handle(tensors[0]) and tensors[0].shape != meta.shape:
+                tensors[0].data = meta
+            self.bind(owners[id(meta)], outputs[-1])
+        self._writers.update(dict.fromkeys(written, outputs[0]))
         self.results.append((node, outputs))
         # A call that returns its argument gives back the user's own tensor, and not the twin.
-        return owners.get(id(result), result)
+        return replace_tensors(result, owners)
 
     def _under_autocast(self, leaf: Any) -> Any:
         """The meta device ignores autocast, so a float operand's real dtype is not known."""
         if isinstance(leaf, Value) and leaf.meta.is_floating_point():
-            return Named(self.graph.add("autocast", [leaf])["name"])
+            return Named(self.graph.add("autocast", [leaf], {"autocast": self._modes.keywords()["autocast"]})["name"])
         return leaf
 
     def _run(self, op: str, call: Call) -> Any:

@@ -1,5 +1,6 @@
 """The calls that are not simply recorded: questions about a tensor, reads of its contents, devices and autograd."""
 
+import dataclasses
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -156,9 +157,19 @@ def index_entries(index: Any) -> Any:
 # Autograd, and whatever else would change the model. None of it has a say in shapes.
 
 
-@_handles("cpu cuda xpu pin_memory share_memory_ requires_grad_")
+@_handles("cpu cuda xpu pin_memory share_memory_")
 @_handles("nn.init.uniform_ nn.init.normal_ nn.init.kaiming_uniform_")
 def _same_tensor(recorder: "Recorder", function: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+    return tensor
+
+
+@_handles("requires_grad_")
+def _start_gradients(recorder: "Recorder", function: Any, tensor: Any, requires_grad: bool = True) -> Any:
+    """The tensor itself is left as it is."""
+    old = recorder.value_of(tensor)
+    if requires_grad and old.made_by:
+        name = recorder.graph.add("Tensor.requires_grad_", [old])["name"]
+        recorder.bind(tensor, dataclasses.replace(old, name=name))
     return tensor
 
 
@@ -174,7 +185,7 @@ def _unused_hook(recorder: "Recorder", function: Any, tensor: Any, hook: Any) ->
 
 @_handles("autograd.grad")
 def _gradients(recorder: "Recorder", function: Any, outputs: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-    return tuple(recorder.record("empty_like", torch.empty_like, (tensor,), {}) for tensor in inputs)
+    return tuple(recorder.record("autograd.grad", torch.empty_like, (tensor,), {}) for tensor in inputs)
 
 
 @_handles("__deepcopy__")

@@ -67,6 +67,14 @@ def tensors_in(result: Any) -> Iterator[Any]:
             yield from tensors_in(item)
 
 
+def replace_tensors(result: Any, by_id: dict[int, Any]) -> Any:
+    """A call's result with other tensors in it. Its tuples keep their types."""
+    if not isinstance(result, list | tuple):
+        return by_id.get(id(result), result)
+    items = [replace_tensors(item, by_id) for item in result]
+    return result._make(items) if hasattr(result, "_make") else type(result)(items)
+
+
 def meta_twin(tensor: Any) -> Any:
     if tensor.layout != torch.strided:
         return torch.empty(tensor.shape, dtype=tensor.dtype, device="meta")

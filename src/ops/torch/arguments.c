@@ -16,6 +16,26 @@ const struct tensor *const *torch_tensors(const struct op_call *call, const char
     return tensors;
 }
 
+bool torch_is_slice(const struct attr_value *value)
+{
+    return value->kind == VALUE_LIST && value->list.count == 4 && value->list.items->kind == VALUE_STRING &&
+           text_is(value->list.items->string, "$slice");
+}
+
+const struct attr_value *torch_keyword(const struct node *node, const char *name)
+{
+    for (uint32_t i = 0; i < node->attr_count; i++)
+        if (text_is(node->attrs[i].name, name))
+            return &node->attrs[i].value;
+    return NULL;
+}
+
+struct text torch_keyword_word(const struct node *node, const char *name)
+{
+    const struct attr_value *value = torch_keyword(node, name);
+    return value && value->kind == VALUE_STRING ? value->string : text_of("");
+}
+
 void torch_set_number(struct op_call *call, struct tensor *out, enum dtype dtype, dim value)
 {
     out->dtype = dtype;

@@ -1,9 +1,10 @@
 /* Binds a node's positional and keyword arguments to the parameters of its row, as Python would. */
 #include "ops/torch/call.h"
 
-/* Any op may be given these. None but `out` changes a shape or a dtype. The last two are the tracer's, for record.c. */
+/* Any op may be given these. None but `out` changes a shape or a dtype. The last three are the tracer's, for
+ * memory/call.c. */
 static const char common_keywords[] =
-    "out|device|layout|requires_grad|pin_memory|memory_format|generator|non_blocking|names|autograd|autocast";
+    "out|device|layout|requires_grad|pin_memory|memory_format|generator|non_blocking|names|autograd|autocast|held_for";
 
 /* NumPy's names, which PyTorch takes too. */
 static const struct {

@@ -142,7 +142,13 @@ static const struct op_def ops[] = {
      .variant = FAULT_UNTRACED},
     {TORCH("unchecked", "message:str", infer_unchecked, "A warning of something that the trace does not follow")},
     {TORCH("autocast", "input:Tensor@?", infer_autocast,
-           "An operand under `torch.autocast`: its float dtype is left open")},
+           "An operand under `torch.autocast`: its float dtype is left open"),
+     .record = torch_record_autocast},
+    {TORCH("changed", "input, by:Tensor@?", infer_same_shape,
+           "input, after `by` was written to another view of its storage"),
+     .record = torch_record_changed},
+    {TORCH("autograd.grad", "input", infer_same_shape, "A gradient with respect to input"),
+     .record = torch_record_gradient},
     {0},
 };
 

@@ -26,7 +26,7 @@ struct bound_call {
 /* Replaces the call's inputs and attributes with the parameters of the first overload that fits, and checks them. */
 bool torch_bind(struct op_call *call, struct bound_call *bound);
 
-/* record.c */
+/* memory/call.c */
 
 void torch_record(struct op_call *call);
 

@@ -75,25 +75,33 @@ static bool infer_view_as_complex(struct op_call *call)
 
 #define COPY(name, parameters, what) TORCH(name, parameters, infer_copy, what)
 #define CAST(name, type, spelt)                                                                                        \
-    COPY("Tensor." name, "input", "The elements as " spelt), OUTPUTS(ROW("output", DTYPE_##type))
-#define DRAW(name, parameters, what) TORCH("Tensor." name, parameters, infer_same_shape, what)
+    COPY("Tensor." name, "input", "The elements as " spelt), OUTPUTS(ROW("output", DTYPE_##type)),                     \
+        .memory = VIEW_UNLESS_CAST
+#define DRAW(name, parameters, what) TORCH("Tensor." name, parameters, infer_same_shape, what), .memory = IN_PLACE
 #define TO_OPTIONS "non_blocking:bool=False, copy:bool=False"
 
 static const struct op_def ops[] = {
-    {COPY("clone", "input", "The same elements"), .aliases = "detach|Tensor.contiguous|Tensor.data|Tensor.cpu|Tensor."
-                                                             "pin_memory|Tensor.__deepcopy__|resolve_conj|resolve_neg"},
-    {COPY("conj", "input", "The complex conjugate"), .aliases = "conj_physical"},
-    {COPY("positive", "input:Numeric", "+input")},
-    {COPY("Tensor.cuda", "input, device:any=None, non_blocking:bool=False", "The same elements, on a GPU")},
-    {COPY("Tensor.requires_grad_", "input, requires_grad:bool=True", "The same tensor")},
+    {COPY("clone", "input", "A copy"), .aliases = "Tensor.__deepcopy__", .memory = POINTWISE | PASSES_GRADIENT},
+    {COPY("detach", "input", "The same elements, with no gradient"), .aliases = "Tensor.data",
+     .memory = VIEW_RESHAPED | NO_GRADIENT},
+    {COPY("Tensor.contiguous", "input", "The same elements, in order in memory"), .record = torch_record_contiguous},
+    {COPY("Tensor.cpu", "input", "The same elements"), .aliases = "Tensor.pin_memory|resolve_conj|resolve_neg",
+     .memory = VIEW_RESHAPED},
+    {COPY("conj", "input", "The complex conjugate"), .aliases = "conj_physical", .memory = POINTWISE | PASSES_GRADIENT},
+    {COPY("positive", "input:Numeric", "+input"), .memory = VIEW_RESHAPED},
+    {COPY("Tensor.cuda", "input, device:any=None, non_blocking:bool=False", "The same elements, on a GPU"),
+     .memory = VIEW_RESHAPED},
+    {COPY("Tensor.requires_grad_", "input, requires_grad:bool=True", "The same tensor"),
+     .record = torch_record_requires_grad},
     {COPY("Tensor.to",
           "input, dtype:dtype, " TO_OPTIONS "; input, other, " TO_OPTIONS
           "; input, device:any=None, dtype:dtype=None, " TO_OPTIONS,
           "The elements in another dtype, or on another device"),
-     .prepare = prepare_to},
-    {COPY("Tensor.type_as", "input, other:Tensor@?", "The elements in other's dtype"), .prepare = prepare_to},
+     .prepare = prepare_to, .record = torch_record_conversion},
+    {COPY("Tensor.type_as", "input, other:Tensor@?", "The elements in other's dtype"), .prepare = prepare_to,
+     .record = torch_record_conversion},
     {COPY("Tensor.type", "input, dtype:str, non_blocking:bool=False", "The elements in another dtype"),
-     .prepare = prepare_type},
+     .prepare = prepare_type, .record = torch_record_conversion},
     {CAST("float", FLOAT32, "float32")},
     {CAST("double", FLOAT64, "float64")},
     {CAST("half", FLOAT16, "float16")},
@@ -106,15 +114,19 @@ static const struct op_def ops[] = {
     {CAST("bool", BOOL, "bool")},
     {CAST("cfloat", COMPLEX64, "complex64")},
     {CAST("cdouble", COMPLEX128, "complex128")},
-    {TORCH("view_as_real", "input:Complex", infer_view_as_real, "The two parts, on a new last axis")},
+    {TORCH("view_as_real", "input:Complex", infer_view_as_real, "The two parts, on a new last axis"),
+     .memory = IN_PLACE | PASSES_GRADIENT | DTYPE_AS_DECLARED},
     {TORCH("view_as_complex", "input:Tensor@1-", infer_view_as_complex,
-           "Complex numbers from the pairs on the last axis")},
+           "Complex numbers from the pairs on the last axis"),
+     .memory = IN_PLACE | PASSES_GRADIENT | DTYPE_AS_DECLARED},
     {TORCH("Tensor.copy_", "input, other:Tensor+, non_blocking:bool=False", infer_copy_into,
-           "other, in input's shape and dtype")},
-    {TORCH("fill", "input, value:Tensor+", infer_fill, "The value, in input's shape and dtype")},
-    {TORCH("zero_", "input", infer_same_shape, "Zeros, in place")},
+           "other, in input's shape and dtype"),
+     .memory = IN_PLACE},
+    {TORCH("fill", "input, value:Tensor+", infer_fill, "The value, in input's shape and dtype"), .memory = POINTWISE},
+    {TORCH("zero_", "input", infer_same_shape, "Zeros, in place"), .memory = IN_PLACE},
     {TORCH("Tensor.fill_diagonal_", "input:Tensor@2-, fill_value:scalar, wrap:bool=False", infer_fill_diagonal,
-           "The value on the diagonal, in place")},
+           "The value on the diagonal, in place"),
+     .memory = IN_PLACE},
     {DRAW("uniform_", "input:Inexact, from:float=0, to:float=1", "Uniform draws, in place")},
     {DRAW("normal_", "input:Inexact, mean:float=0, std:float=1", "Normal or log-normal draws, in place"),
      .aliases = "Tensor.log_normal_"},

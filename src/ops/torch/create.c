@@ -172,7 +172,8 @@ static bool infer_multinomial(struct op_call *call)
 }
 
 #define DTYPE "dtype:dtype=None"
-#define FILLED(name, parameters, filling, what) TORCH(name, parameters, infer_filled, what), .variant = (filling)
+#define FILLED(name, parameters, filling, what)                                                                        \
+    TORCH(name, parameters, infer_filled, what), .variant = (filling), .record = torch_record_filled
 #define SIZED(name, filling, what) FILLED(name, "*size:sizes, " DTYPE, filling, what)
 #define LIKE(name, filling, what) FILLED(name "_like", "input, *, " DTYPE, filling, what " in input's shape")
 #define NEW(name, filling, what)                                                                                       \
@@ -183,9 +184,10 @@ static bool infer_multinomial(struct op_call *call)
 static const struct op_def ops[] = {
     {TORCH("tensor", "data:any, " DTYPE ", device:any=None, *, copy:any=None", infer_data,
            "A tensor of numbers or nested lists"),
-     .aliases = "as_tensor|asarray"},
-    {TORCH("Tensor.new_tensor", "input, data:any, *, " DTYPE, infer_data, "The data in input's dtype")},
-    {TORCH("scalar_tensor", "s:scalar, *, " DTYPE, infer_scalar_tensor, "A tensor of rank 0")},
+     .aliases = "as_tensor|asarray", .record = torch_record_data},
+    {TORCH("Tensor.new_tensor", "input, data:any, *, " DTYPE, infer_data, "The data in input's dtype"),
+     .memory = CREATES},
+    {TORCH("scalar_tensor", "s:scalar, *, " DTYPE, infer_scalar_tensor, "A tensor of rank 0"), .memory = CREATES},
     {SIZED("empty", ARBITRARY, "Arbitrary elements")},
     {SIZED("zeros", ZEROS, "Zeros")},
     {SIZED("ones", ONES, "Ones")},
@@ -204,28 +206,31 @@ static const struct op_def ops[] = {
     {FILLED("Tensor.resize_", "input, *size:sizes", ARBITRARY, "Any number of elements, in place")},
     {TORCH("randint", "low:size, high:size, size:sizes, *, " DTYPE "; high:size, size:sizes, *, low:size=0, " DTYPE,
            infer_random_integers, "Random integers"),
-     .outputs = torch_long_output},
+     .outputs = torch_long_output, .memory = CREATES},
     {TORCH("randint_like", "input, low:size, high:size, *, " DTYPE "; input, high:size, *, " DTYPE,
-           infer_random_integers, "Random integers in input's shape")},
-    {TORCH("randperm", "n:size, *, " DTYPE, infer_vector, "The integers below n, shuffled")},
+           infer_random_integers, "Random integers in input's shape"),
+     .memory = CREATES},
+    {TORCH("randperm", "n:size, *, " DTYPE, infer_vector, "The integers below n, shuffled"), .memory = CREATES},
     {TORCH("normal", "mean:float, std:float, size:sizes, *, " DTYPE "; mean:Tensor+, std:Tensor+=1.0", infer_normal,
            "Normal draws"),
-     .variant = FLOATS},
-    {TORCH("bernoulli", "input:Float; input:Real, p:float", infer_same_shape, "Draws of 0 or 1")},
-    {TORCH("poisson", "input:Float", infer_same_shape, "Poisson draws")},
+     .variant = FLOATS, .memory = POINTWISE},
+    {TORCH("bernoulli", "input:Float; input:Real, p:float", infer_same_shape, "Draws of 0 or 1"), .memory = POINTWISE},
+    {TORCH("poisson", "input:Float", infer_same_shape, "Poisson draws"), .memory = POINTWISE},
     {TORCH("multinomial", "input:Float@1-2, num_samples:size, replacement:bool=False", infer_multinomial,
            "Indices drawn by the weights in each row"),
-     .outputs = torch_long_output},
+     .outputs = torch_long_output, .memory = CREATES},
     {TORCH("arange", "start:scalar, end:scalar, step:scalar=1, *, " DTYPE "; end:scalar, *, step:scalar=1, " DTYPE,
-           infer_arange, "The numbers from start to before end")},
-    {TORCH("linspace", SPACED "*, " DTYPE, infer_spaced, "Evenly spaced numbers")},
-    {TORCH("logspace", SPACED "base:float=10, *, " DTYPE, infer_spaced, "Evenly spaced powers")},
+           infer_arange, "The numbers from start to before end"),
+     .memory = CREATES},
+    {TORCH("linspace", SPACED "*, " DTYPE, infer_spaced, "Evenly spaced numbers"), .memory = CREATES},
+    {TORCH("logspace", SPACED "base:float=10, *, " DTYPE, infer_spaced, "Evenly spaced powers"), .memory = CREATES},
     {TORCH("hann_window", "window_length:size, periodic:bool=True, alpha:float=None, beta:float=None, *, " DTYPE,
            infer_vector, "A window function"),
-     .variant = FLOATS, .aliases = "hamming_window|bartlett_window|blackman_window|kaiser_window"},
-    {TORCH("eye", "n:size, m:size=None, *, " DTYPE, infer_eye, "Ones on the diagonal")},
-    {TORCH("tril_indices", TRIANGLE, infer_triangle_indices, "The coordinates of a lower triangle")},
-    {TORCH("triu_indices", TRIANGLE, infer_triangle_indices, "The coordinates of an upper triangle"), .variant = true},
+     .variant = FLOATS, .aliases = "hamming_window|bartlett_window|blackman_window|kaiser_window", .memory = CREATES},
+    {TORCH("eye", "n:size, m:size=None, *, " DTYPE, infer_eye, "Ones on the diagonal"), .memory = CREATES},
+    {TORCH("tril_indices", TRIANGLE, infer_triangle_indices, "The coordinates of a lower triangle"), .memory = CREATES},
+    {TORCH("triu_indices", TRIANGLE, infer_triangle_indices, "The coordinates of an upper triangle"), .variant = true,
+     .memory = CREATES},
     {0},
 };
 

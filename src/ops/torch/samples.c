@@ -127,15 +127,20 @@ static bool infer_covariance(struct op_call *call)
 
 static const struct op_def ops[] = {
     {TORCH("diff", "input:Tensor@1-, n:size=1, dim:int=-1, prepend=None, append=None", infer_diff,
-           "The nth differences")},
+           "The nth differences"),
+     .memory = SCRATCH | BACKWARD_SCRATCH},
     {TORCH("gradient", "input:Numeric, *, spacing:any=1, dim:ints=None, edge_order:int=1", infer_gradient,
            "The slope along each axis"),
-     .outputs = torch_list_output},
-    {TORCH("trapezoid", TRAPEZOID, infer_trapezoid, "The integral along an axis"), .aliases = "trapz"},
-    {TORCH("cumulative_trapezoid", TRAPEZOID, infer_trapezoid, "The running integral along an axis"), .variant = true},
+     .outputs = torch_list_output, .record = torch_record_composite},
+    {TORCH("trapezoid", TRAPEZOID, infer_trapezoid, "The integral along an axis"), .aliases = "trapz",
+     .record = torch_record_composite},
+    {TORCH("cumulative_trapezoid", TRAPEZOID, infer_trapezoid, "The running integral along an axis"), .variant = true,
+     .record = torch_record_composite},
     {TORCH("cov", "input:Numeric@0-2, *, correction:size=1, fweights:Integer@1=None, aweights:Float@1=None",
-           infer_covariance, "The covariances of the rows")},
-    {TORCH("corrcoef", "input:Numeric@0-2", infer_covariance, "The correlations of the rows")},
+           infer_covariance, "The covariances of the rows"),
+     .record = torch_record_composite},
+    {TORCH("corrcoef", "input:Numeric@0-2", infer_covariance, "The correlations of the rows"),
+     .record = torch_record_composite},
     {0},
 };
 

@@ -166,7 +166,8 @@ static bool infer_split_of_axis(struct op_call *call)
     return split_by_argument(call, call->inputs[0]->rank == 1 ? 0 : call->def->variant, true);
 }
 
-#define SPLITTING(name, parameters, rule, what) TORCH(name, parameters, rule, what), .outputs = torch_list_output
+#define SPLITTING(name, parameters, rule, what)                                                                        \
+    TORCH(name, parameters, rule, what), .outputs = torch_list_output, .memory = VIEW_SLICED
 #define OF_AXIS(name, ranks, axis)                                                                                     \
     SPLITTING(name, "input:Tensor@" ranks ", sections:size; input:Tensor@" ranks ", *indices:sizes",                   \
               infer_split_of_axis, "Equal parts of axis " #axis ", or parts between indices"),                         \
@@ -182,7 +183,8 @@ static const struct op_def ops[] = {
      .aliases = "unsafe_split_with_sizes"},
     {SPLITTING("chunk", "input:Tensor@1-, chunks:size, dim:int=0", infer_chunk, "At most that many parts"),
      .aliases = "unsafe_chunk"},
-    {SPLITTING("unbind", "input:Tensor@1-, dim:int=0", infer_unbind, "Each slice along an axis")},
+    {SPLITTING("unbind", "input:Tensor@1-, dim:int=0", infer_unbind, "Each slice along an axis"),
+     .record = torch_record_selection},
     {SPLITTING(
         "tensor_split",
         "input:Tensor@1-, tensor_indices_or_sections:Long@0-1, dim:int=0; input:Tensor@1-, sections:size, dim:int=0; "

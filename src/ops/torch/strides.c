@@ -30,10 +30,8 @@ static bool is_row_among(const struct node *node, const char *rows)
 
 static bool has_keyword(const struct node *node, const char *name)
 {
-    for (uint32_t i = 0; i < node->attr_count; i++)
-        if (text_is(node->attrs[i].name, name) && node->attrs[i].value.kind != VALUE_NULL)
-            return true;
-    return false;
+    const struct attr_value *value = torch_keyword(node, name);
+    return value && value->kind != VALUE_NULL;
 }
 
 static bool makes_dense(const struct op_call *call, const struct node *node)

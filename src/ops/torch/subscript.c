@@ -62,12 +62,6 @@ static bool add_slice(struct subscript *subscript, const struct attr_value *boun
            rule_hint(subscript->call->rule, "flip reverses an axis");
 }
 
-static bool is_slice(const struct attr_value *value)
-{
-    return value->kind == VALUE_LIST && value->list.count == 4 && value->list.items->kind == VALUE_STRING &&
-           text_is(value->list.items->string, "$slice");
-}
-
 static bool add_value(struct subscript *subscript, const struct attr_value *value)
 {
     struct op_call *call = subscript->call;
@@ -75,7 +69,7 @@ static bool add_value(struct subscript *subscript, const struct attr_value *valu
         add_entry(subscript, (struct subscript_entry){value->kind == VALUE_NULL ? ENTRY_NEW_AXIS : ENTRY_ELLIPSIS});
         return true;
     }
-    if (is_slice(value))
+    if (torch_is_slice(value))
         return add_slice(subscript, value->list.items + 1);
     if (value->kind == VALUE_TENSOR)
         return add_tensor(subscript, value->tensor);
@@ -206,17 +200,24 @@ static bool infer_narrow(struct op_call *call)
 #define SLICE "dim:int=0, start:size=None, end:size=None, step:size=1"
 
 static const struct op_def ops[] = {
-    {TORCH("Tensor.__getitem__", "input, indices:any", infer_get, "input[indices]")},
-    {TORCH("Tensor.__setitem__", "input, indices:any, value:Tensor+", infer_set,
-           "input, after input[indices] = value")},
+    {TORCH("Tensor.__getitem__", "input, indices:any", infer_get, "input[indices]"), .record = torch_record_subscript},
+    {TORCH("Tensor.__setitem__", "input, indices:any, value:Tensor+", infer_set, "input, after input[indices] = value"),
+     .memory = IN_PLACE, .record = torch_record_assignment},
     {TORCH("index_put", "input, indices:any, values:Tensor, accumulate:bool=False", infer_set,
-           "input with the values at the indices")},
-    {TORCH("select", "input, dim:int, index:size", infer_select, "One slice, without its axis")},
-    {TORCH("select_scatter", "input, src, dim:int, index:size", infer_select, "input with src as one slice")},
-    {TORCH("ops.aten.slice", "input, " SLICE, infer_slice, "A range of one axis"), .aliases = "ops.aten.slice.Tensor"},
-    {TORCH("slice_scatter", "input, src, " SLICE, infer_slice, "input with src as a range of one axis")},
+           "input with the values at the indices"),
+     .record = torch_record_assignment},
+    {TORCH("select", "input, dim:int, index:size", infer_select, "One slice, without its axis"),
+     .record = torch_record_selection},
+    {TORCH("select_scatter", "input, src, dim:int, index:size", infer_select, "input with src as one slice"),
+     .memory = KEEPS_NOTHING},
+    {TORCH("ops.aten.slice", "input, " SLICE, infer_slice, "A range of one axis"), .aliases = "ops.aten.slice.Tensor",
+     .memory = VIEW_SLICED},
+    {TORCH("slice_scatter", "input, src, " SLICE, infer_slice, "input with src as a range of one axis"),
+     .memory = KEEPS_NOTHING},
     {TORCH("narrow", "input, dim:int, start:size, length:size", infer_narrow, "That many slices from start"),
-     .aliases = "narrow_copy"},
+     .memory = VIEW_SLICED},
+    {TORCH("narrow_copy", "input, dim:int, start:size, length:size", infer_narrow, "A copy of what narrow gives"),
+     .memory = KEEPS_NOTHING},
     {0},
 };
 

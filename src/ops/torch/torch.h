@@ -15,6 +15,7 @@
 
 #include "graph/toolkit.h"
 #include "ops/native/promote.h"
+#include "ops/torch/memory/records.h"
 
 /* The start of a row: {TORCH("flip", "input, *dims:ints", infer_flip, "The elements in reverse order")}. */
 #define TORCH(op_name, parameters, rule, what)                                                                         \
@@ -28,10 +29,17 @@ const struct tensor *torch_tensor(const struct op_call *call, const char *name);
 const struct tensor *const *torch_tensors(const struct op_call *call, const char *name, size_t *count);
 /* For a part of an `any`: a literal number as a Python number's tensor, or the tensor that it is. Else NULL. */
 const struct tensor *torch_value_tensor(const struct op_call *call, const struct attr_value *value);
+/* For a part of an `any`: whether it is ["$slice", start, stop, step]. */
+bool torch_is_slice(const struct attr_value *value);
 /* For a part of an `any`: false unless it is an integer. One that data decides is dim_unknown(). */
 bool torch_value_size(const struct attr_value *value, dim *size);
 /* Makes `out` a Python int or bool, by `dtype`. */
 void torch_set_number(struct op_call *call, struct tensor *out, enum dtype dtype, dim value);
+
+/* A keyword that is no parameter, such as `memory_format`, as the node spells it. NULL if it is not given. */
+const struct attr_value *torch_keyword(const struct node *node, const char *name);
+/* Empty unless it is a word. */
+struct text torch_keyword_word(const struct node *node, const char *name);
 
 /* The `size` parameter `name`, which must be 1 or more. */
 bool torch_count(struct op_call *call, const char *name, dim *count);

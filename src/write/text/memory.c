@@ -4,19 +4,21 @@
 #include "write/text/conclusions.h"
 #include "write/text/table.h"
 
-static void print_memory_figure(struct dim_scope *scope, dim bytes, struct buffer *out)
+static void print_memory_figure(struct dim_scope *scope, struct memory_figure figure, struct buffer *out)
 {
     int64_t number;
-    if (dim_known(scope, bytes, &number))
+    if (figure.formula.length)
+        buffer_add(out, figure.formula);
+    else if (dim_known(scope, figure.bytes, &number))
         print_byte_size(number, out);
     else
-        dim_print(scope, bytes, out);
+        dim_print(scope, figure.bytes, out);
 }
 
 void print_memory_share(const struct analysis *analysis, dim bytes, struct buffer *cell)
 {
     if (analysis->memory_shares && !dim_is(bytes, 0))
-        print_memory_figure(analysis->scope, bytes, cell);
+        print_memory_figure(analysis->scope, (struct memory_figure){bytes}, cell);
 }
 
 static void print_moment(const struct analysis *analysis, struct buffer *out)
@@ -36,7 +38,7 @@ void print_memory(const struct analysis *analysis, struct buffer *out)
     const struct memory_estimate *memory = analysis->memory;
     start_part(out);
     buffer_add_string(out, "peak memory:     ");
-    if (dim_is_unknown(memory->peak)) {
+    if (dim_is_unknown(memory->peak.bytes)) {
         /* The errors are printed in full below. */
         buffer_add_string(out, "unknown: ");
         write_printable(out, analysis->errors.count ? text_of("the model has errors") : memory->reason);
@@ -48,7 +50,7 @@ void print_memory(const struct analysis *analysis, struct buffer *out)
     print_moment(analysis, out);
     for (int part = 0; part < PART_COUNT; part++) {
         const char *name = memory_part_name((enum memory_part)part);
-        if (dim_is(memory->parts[part], 0))
+        if (dim_is(memory->parts[part].bytes, 0))
             continue;
         buffer_printf(out, "  %s:%*s", name, 14 - (int)strlen(name), "");
         print_memory_figure(analysis->scope, memory->parts[part], out);

@@ -195,20 +195,22 @@ static bool infer_multi_head_attention(struct op_call *call)
 
 static const struct op_def ops[] = {
     {FUNCTIONAL(
-        "scaled_dot_product_attention",
-        "query:Float@2-, key:Like@2-, value:Like@2-, attn_mask=None, dropout_p:float=0.0, is_causal:bool=False, "
-        "scale:float=None, enable_gqa:bool=False",
-        infer_attention, "`[*, L, E]`, `[*, S, E]` and `[*, S, V]` give `[*, L, V]`")},
+         "scaled_dot_product_attention",
+         "query:Float@2-, key:Like@2-, value:Like@2-, attn_mask=None, dropout_p:float=0.0, is_causal:bool=False, "
+         "scale:float=None, enable_gqa:bool=False",
+         infer_attention, "`[*, L, E]`, `[*, S, E]` and `[*, S, V]` give `[*, L, V]`"),
+     .record = torch_record_attention},
     {FUNCTIONAL(
-        "multi_head_attention_forward",
-        "query:Tensor@2-3, key, value, embed_dim_to_check:size, num_heads:size, in_proj_weight:Float@2=None, "
-        "in_proj_bias=None, bias_k:Tensor@1-3=None, bias_v:Tensor@1-3=None, add_zero_attn:bool, dropout_p:float, "
-        "out_proj_weight:Tensor@2, out_proj_bias=None, training:bool=True, key_padding_mask=None, "
-        "need_weights:bool=True, attn_mask:Tensor@2-3=None, use_separate_proj_weight:bool=False, "
-        "q_proj_weight:Float@2=None, k_proj_weight:Float@2=None, v_proj_weight:Float@2=None, "
-        "static_k:Tensor@3=None, static_v:Tensor@3=None, average_attn_weights:bool=True, is_causal:bool=False",
-        infer_multi_head_attention,
-        "`[L, N, E]` attends to `[S, N, E]` and keeps its shape; the weights, if asked for, are `[N, L, S]`")},
+         "multi_head_attention_forward",
+         "query:Tensor@2-3, key, value, embed_dim_to_check:size, num_heads:size, in_proj_weight:Float@2=None, "
+         "in_proj_bias=None, bias_k:Tensor@1-3=None, bias_v:Tensor@1-3=None, add_zero_attn:bool, dropout_p:float, "
+         "out_proj_weight:Tensor@2, out_proj_bias=None, training:bool=True, key_padding_mask=None, "
+         "need_weights:bool=True, attn_mask:Tensor@2-3=None, use_separate_proj_weight:bool=False, "
+         "q_proj_weight:Float@2=None, k_proj_weight:Float@2=None, v_proj_weight:Float@2=None, "
+         "static_k:Tensor@3=None, static_v:Tensor@3=None, average_attn_weights:bool=True, is_causal:bool=False",
+         infer_multi_head_attention,
+         "`[L, N, E]` attends to `[S, N, E]` and keeps its shape; the weights, if asked for, are `[N, L, S]`"),
+     .record = torch_record_multi_head_attention},
     {0},
 };
 

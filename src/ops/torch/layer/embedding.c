@@ -94,16 +94,20 @@ static bool infer_one_hot(struct op_call *call)
 
 static const struct op_def ops[] = {
     {FUNCTIONAL("embedding", "input, weight:Tensor@2, padding_idx:int=None, " RENORM "sparse:bool=False",
-                infer_embedding, ROWS)},
+                infer_embedding, ROWS),
+     .memory = KEEPS_INDICES},
     {TORCH("embedding",
            "weight:Tensor@2, indices, padding_idx:int=-1, scale_grad_by_freq:bool=False, sparse:bool=False",
-           infer_lookup, ROWS)},
+           infer_lookup, ROWS),
+     .memory = KEEPS_INDICES},
     {FUNCTIONAL("embedding_bag",
                 "input:Tensor@1-2, weight:Float@2, offsets:Integer@1=None, " RENORM
                 "mode:{sum|mean|max}=mean, sparse:bool=False, per_sample_weights=None, include_last_offset:bool=False, "
                 "padding_idx:int=None",
-                infer_embedding_bag, "`[bags, E]`, with a bag for each row of ids, or for each offset")},
-    {FUNCTIONAL("one_hot", "input:Long, num_classes:size=-1", infer_one_hot, "Appends an axis of `num_classes`")},
+                infer_embedding_bag, "`[bags, E]`, with a bag for each row of ids, or for each offset"),
+     .record = torch_record_composite},
+    {FUNCTIONAL("one_hot", "input:Long, num_classes:size=-1", infer_one_hot, "Appends an axis of `num_classes`"),
+     .memory = KEEPS_NOTHING},
     {0},
 };
 

@@ -176,32 +176,35 @@ static bool infer_unpool(struct op_call *call)
     "_random_samples:Like@3=None"
 
 #define POOLS(n)                                                                                                       \
-    ROW(TWINS("max_pool" #n "d", MAXIMUM, infer_pool, WINDOWS), .variant = (n)),                                       \
+    ROW(TWINS("max_pool" #n "d", MAXIMUM, infer_pool, WINDOWS), .variant = (n), .record = torch_record_max_pool),      \
         ROW(TWINS("max_pool" #n "d_with_indices", MAXIMUM, infer_pool, WINDOWS AND_INDICES),                           \
-            .variant = (n) | WITH_INDICES),                                                                            \
+            .variant = (n) | WITH_INDICES, .record = torch_record_max_pool),                                           \
         ROW(TWINS("avg_pool" #n "d",                                                                                   \
                   "input, " KERNEL                                                                                     \
                   "padding:sizes=0, ceil_mode:bool=False, count_include_pad:bool=True, divisor_override:size=None",    \
                   infer_average_pool, WINDOWS),                                                                        \
-            .variant = (n) | AVERAGES),                                                                                \
+            .variant = (n) | AVERAGES, .memory = KEEPS_INPUT | CHANNELS_LAST_OP),                                      \
         ROW(FUNCTIONAL("lp_pool" #n "d", "input:Real, norm_type:float, " KERNEL "ceil_mode:bool=False", infer_pool,    \
                        WINDOWS),                                                                                       \
-            .variant = (n) | AVERAGES, .prepare = torch_prepare_floating),                                             \
-        ROW(TWINS("adaptive_avg_pool" #n "d", ADAPTIVE, infer_adaptive_pool, RESIZED), .variant = (n) | AVERAGES),     \
-        ROW(FUNCTIONAL("adaptive_max_pool" #n "d", ADAPTIVE INDICES, infer_adaptive_pool, RESIZED), .variant = (n)),   \
+            .variant = (n) | AVERAGES, .prepare = torch_prepare_floating, .record = torch_record_composite),           \
+        ROW(TWINS("adaptive_avg_pool" #n "d", ADAPTIVE, infer_adaptive_pool, RESIZED), .variant = (n) | AVERAGES,      \
+            .record = torch_record_adaptive_average),                                                                  \
+        ROW(FUNCTIONAL("adaptive_max_pool" #n "d", ADAPTIVE INDICES, infer_adaptive_pool, RESIZED), .variant = (n),    \
+            .record = torch_record_max_pool),                                                                          \
         ROW(FUNCTIONAL("adaptive_max_pool" #n "d_with_indices", ADAPTIVE INDICES, infer_adaptive_pool,                 \
                        RESIZED AND_INDICES),                                                                           \
-            .aliases = "adaptive_max_pool" #n "d", .variant = (n) | WITH_INDICES),                                     \
+            .aliases = "adaptive_max_pool" #n "d", .variant = (n) | WITH_INDICES, .record = torch_record_max_pool),    \
         ROW(FUNCTIONAL("max_unpool" #n "d",                                                                            \
                        "input:Float, indices:Long, " KERNEL "padding:sizes=0, output_size:sizes=None", infer_unpool,   \
                        "The shape before the pool, or `output_size`"),                                                 \
-            .variant = (n))
+            .variant = (n), .memory = KEEPS_INDICES)
 
 #define FRACTIONAL_POOLS(n)                                                                                            \
-    ROW(FUNCTIONAL("fractional_max_pool" #n "d", FRACTIONAL, infer_fractional_pool, RESIZED), .variant = (n)),         \
+    ROW(FUNCTIONAL("fractional_max_pool" #n "d", FRACTIONAL, infer_fractional_pool, RESIZED), .variant = (n),          \
+        .record = torch_record_max_pool),                                                                              \
         ROW(FUNCTIONAL("fractional_max_pool" #n "d_with_indices", FRACTIONAL, infer_fractional_pool,                   \
                        RESIZED AND_INDICES),                                                                           \
-            .variant = (n) | WITH_INDICES)
+            .variant = (n) | WITH_INDICES, .record = torch_record_max_pool)
 
 static const struct op_def ops[] = {POOLS(1), POOLS(2), POOLS(3), FRACTIONAL_POOLS(2), FRACTIONAL_POOLS(3), {0}};
 

@@ -169,10 +169,10 @@ static bool infer_unpack(struct op_call *call)
     ROW(TORCH(name, "input:Tensor@3, " STACK ", batch_first:bool; data:Tensor@2, batch_sizes:Long@1, " STACK,          \
               infer_recurrent,                                                                                         \
               "`[T, N, F]` gives `[T, N, directions * H]`, then the last states, which are like `hx`"),                \
-        .variant = (gates)),                                                                                           \
+        .variant = (gates), .record = torch_record_recurrent),                                                         \
         ROW(TORCH(name "_cell", "input:Tensor@2, hx:Inexact[]@2, w_ih, w_hh:Tensor@2, b_ih=None, b_hh=None",           \
                   infer_cell, "One step: `[N, F]` gives the next states, each `[N, H]`"),                              \
-            .variant = (gates))
+            .variant = (gates), .record = torch_record_cell)
 
 static const struct op_def ops[] = {
     RECURRENT("lstm", LSTM_GATES),
@@ -180,10 +180,12 @@ static const struct op_def ops[] = {
     RECURRENT("rnn_tanh", RNN_GATES),
     RECURRENT("rnn_relu", RNN_GATES),
     {TORCH("_pack_padded_sequence", "input:Tensor@2-, lengths:Long@1, batch_first:bool", infer_pack,
-           "The steps of all items in one axis, then the number of items at each step")},
+           "The steps of all items in one axis, then the number of items at each step"),
+     .memory = KEEPS_NOTHING},
     {TORCH("_pad_packed_sequence",
            "data:Tensor@1-, batch_sizes:Long@1, batch_first:bool, padding_value:scalar, total_length:size",
-           infer_unpack, "`[T, N, *]`, then the lengths `[N]`")},
+           infer_unpack, "`[T, N, *]`, then the lengths `[N]`"),
+     .memory = KEEPS_NOTHING},
     {0},
 };
 

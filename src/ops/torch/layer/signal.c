@@ -176,7 +176,7 @@ static bool infer_istft(struct op_call *call)
 #define NORM ", norm:{backward|forward|ortho}=None"
 #define TRANSFORM(name, parameters, what, flags)                                                                       \
     ROW(TORCH("fft." name, "input, " parameters NORM, infer_transform, what), .variant = (flags),                      \
-        .prepare = prepare_transform)
+        .prepare = prepare_transform, .memory = KEEPS_INPUT | SCRATCH | BACKWARD_SCRATCH)
 #define TRANSFORMS(name, what, flags)                                                                                  \
     TRANSFORM(name, "n:size=None, dim:int=-1", "The axis becomes `n`" what, (flags) | 1),                              \
         TRANSFORM(name "2", "s:sizes=None, dim:ints=None", "Two axes become `s`" what, (flags) | 2),                   \
@@ -193,19 +193,22 @@ static const struct op_def ops[] = {
     TRANSFORMS("ihfft", HALVED, FROM_REAL),
     TRANSFORMS("irfft", DOUBLED, TO_REAL),
     TRANSFORMS("hfft", DOUBLED, TO_REAL),
-    {TORCH("fft.fftshift", "input, dim:ints=None", infer_shift, "The input's shape"), .aliases = "fft.ifftshift"},
-    {TORCH("fft.fftfreq", FREQUENCIES, infer_frequencies, "`[n]`")},
-    {TORCH("fft.rfftfreq", FREQUENCIES, infer_frequencies, "`[n // 2 + 1]`"), .variant = FROM_REAL},
+    {TORCH("fft.fftshift", "input, dim:ints=None", infer_shift, "The input's shape"), .aliases = "fft.ifftshift",
+     .memory = SCRATCH},
+    {TORCH("fft.fftfreq", FREQUENCIES, infer_frequencies, "`[n]`"), .memory = CREATES},
+    {TORCH("fft.rfftfreq", FREQUENCIES, infer_frequencies, "`[n // 2 + 1]`"), .variant = FROM_REAL, .memory = CREATES},
     /* The modes are in the order of enum pad_mode. */
     {TORCH("stft",
            "input:Inexact@1-2, " FRAMES
            "pad_mode:{constant|replicate|reflect|circular}=reflect, normalized:bool=False, "
            "onesided:bool=None, return_complex:bool=None, align_to_window:bool=None",
-           infer_stft, "`[N, samples]` gives `[N, frequencies, frames]`; N is optional")},
+           infer_stft, "`[N, samples]` gives `[N, frequencies, frames]`; N is optional"),
+     .record = torch_record_composite},
     {TORCH("istft",
            "input:Complex@2-3, " FRAMES
            "normalized:bool=False, onesided:bool=None, length:size=None, return_complex:bool=False",
-           infer_istft, "`[N, frequencies, frames]` gives `[N, samples]`; N is optional")},
+           infer_istft, "`[N, frequencies, frames]` gives `[N, samples]`; N is optional"),
+     .record = torch_record_composite},
     {0},
 };
 
