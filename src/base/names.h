@@ -17,6 +17,7 @@ struct names {
     size_t count, capacity;
     struct name_bucket *buckets;
     size_t bucket_mask;
+    uint64_t lengths; /* a bit for each name's length modulo 64, which saves hashing most names that are absent */
 };
 
 /* Makes room for `count` names in all, to save growing. */

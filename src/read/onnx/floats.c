@@ -37,12 +37,10 @@ static double decode_small_float(const struct small_float *format, uint32_t bits
 double real_from_bits(enum dtype dtype, uint64_t bits)
 {
     uint32_t low = (uint32_t)bits;
-    float narrow;
     double wide;
     switch (dtype) {
     case DTYPE_FLOAT32:
-        memcpy(&narrow, &low, sizeof narrow);
-        return narrow;
+        return float32_from_bits(low);
     case DTYPE_FLOAT64:
         memcpy(&wide, &bits, sizeof wide);
         return wide;

@@ -4,7 +4,7 @@
 #include "read/onnx/reader.h"
 #include "read/tensor_builder.h"
 
-enum { FIRST_IR_WITH_OPSETS = 3, MANY_NODES = 4096 };
+enum { FIRST_IR_WITH_OPSETS = 3 };
 
 typedef LIST(struct opset) opset_list;
 
@@ -16,33 +16,37 @@ struct graph_parts {
     LIST(struct declaration) declarations;
 };
 
-/* Makes room for all the nodes that follow. In a long list, counting them costs less than doubling it again. */
-static void reserve_nodes(struct onnx_reader *reader, struct graph_parts *parts, const struct wire *at_node)
+/* LIST_PUSH for the current field. Counting the like ones that follow costs less than doubling the list for them. */
+#define PUSH_FIELD(reader, list, wire)                                                                                 \
+    ((list).count == (list).capacity                                                                                   \
+         ? (void)((list).items =                                                                                       \
+                      grow_for_run((reader)->arena, (list).items, &(list).capacity, sizeof *(list).items, wire))       \
+         : (void)0,                                                                                                    \
+     &(list).items[(list).count++])
+
+WIRE_INLINE void *grow_for_run(struct arena *arena, void *items, size_t *capacity, size_t item_size,
+                               const struct wire *wire)
 {
-    size_t count = parts->nodes.count + 1, room = SHAPED_MAX_NODES - reader->node_count;
-    for (struct wire ahead = *at_node; room && wire_next(&ahead) && ahead.number == at_node->number; room--)
-        count++;
-    parts->nodes.items = arena_grow(reader->arena, parts->nodes.items, parts->nodes.capacity * sizeof(struct node),
-                                    count * sizeof(struct node));
-    parts->nodes.capacity = count;
+    size_t old = *capacity, count = wire->type == PB_WT_STRING ? wire_peek_run(wire).count : 1;
+    count = count < SHAPED_MAX_NODES ? count : SHAPED_MAX_NODES;
+    *capacity += count > old ? count : old;
+    return arena_grow(arena, items, old * item_size, array_bytes(*capacity, item_size));
 }
 
-static void add_node(struct onnx_reader *reader, struct graph_parts *parts, const struct wire *wire)
+WIRE_INLINE void add_node(struct onnx_reader *reader, struct graph_parts *parts, const struct wire *wire)
 {
     if (++reader->node_count > SHAPED_MAX_NODES)
         guard_refuse(reader->arena->guard, SHAPED_TOO_LARGE, "the model is past the limit of %d nodes",
                      SHAPED_MAX_NODES);
-    if (parts->nodes.count == MANY_NODES && parts->nodes.capacity == MANY_NODES)
-        reserve_nodes(reader, parts, wire);
-    read_onnx_node(reader, wire_bytes(wire), LIST_PUSH(reader->arena, parts->nodes));
+    read_onnx_node(reader, wire_bytes(wire), PUSH_FIELD(reader, parts->nodes, wire));
 }
 
 /* Returns the name that it declares. */
-static struct text add_declaration(struct onnx_reader *reader, struct graph_parts *parts, struct text bytes)
+WIRE_INLINE struct text add_declaration(struct onnx_reader *reader, struct graph_parts *parts, const struct wire *wire)
 {
-    struct declaration *declaration = LIST_PUSH(reader->arena, parts->declarations);
+    struct declaration *declaration = PUSH_FIELD(reader, parts->declarations, wire);
     const struct tensor *tensor = &declaration->tensor;
-    read_onnx_value_info(reader, bytes, &declaration->tensor);
+    read_onnx_value_info(reader, wire_bytes(wire), &declaration->tensor);
     declaration->advisory = true;
     if (tensor->dtype == DTYPE_UNKNOWN && tensor->rank == RANK_UNKNOWN && tensor->kind == KIND_TENSOR)
         parts->declarations.count--;
@@ -82,7 +86,7 @@ void read_onnx_graph(struct onnx_reader *reader, const struct message *message, 
             add_node(reader, &parts, &wire);
             break;
         case INITIALIZER:
-            read_onnx_tensor(reader, &(struct message){wire_bytes(&wire)}, LIST_PUSH(arena, parts.constants));
+            read_onnx_tensor(reader, &(struct message){wire_bytes(&wire)}, PUSH_FIELD(reader, parts.constants, &wire));
             break;
         case SPARSE_INITIALIZER:
             read_onnx_sparse_tensor(reader, &(struct message){wire_bytes(&wire)}, LIST_PUSH(arena, parts.constants));
@@ -91,10 +95,10 @@ void read_onnx_graph(struct onnx_reader *reader, const struct message *message, 
             read_onnx_value_info(reader, wire_bytes(&wire), LIST_PUSH(arena, parts.inputs));
             break;
         case OUTPUT:
-            add_output(reader, &parts, add_declaration(reader, &parts, wire_bytes(&wire)));
+            add_output(reader, &parts, add_declaration(reader, &parts, &wire));
             break;
         case VALUE_INFO:
-            add_declaration(reader, &parts, wire_bytes(&wire));
+            add_declaration(reader, &parts, &wire);
             break;
         default:
             break;
@@ -173,7 +177,7 @@ static void read_function(struct onnx_reader *reader, struct text bytes, struct 
             read_onnx_attribute(reader, wire_bytes(&wire), LIST_PUSH(reader->arena, defaults));
             break;
         case VALUE_INFO:
-            add_declaration(reader, &parts, wire_bytes(&wire));
+            add_declaration(reader, &parts, &wire);
             break;
         default:
             break;
@@ -202,6 +206,7 @@ void read_onnx_model(struct arena *arena, struct text body, const struct omissio
                                  .arena = arena,
                                  .model = model,
                                  .external_files.arena = arena,
+                                 .attr_set_index.arena = arena,
                                  .type_index.arena = arena};
     struct message graph = {0};
     opset_list opsets = {0};
@@ -221,6 +226,8 @@ void read_onnx_model(struct arena *arena, struct text body, const struct omissio
         wire_refuse(&reader.file, "the body has no ONNX graph: it is cut or damaged, or in another format, such as "
                                   "TensorFlow's. This service takes JSON or a binary ONNX model");
     reader.is_past_functions = true;
+    /* The same bytes may mean a reference in a function, and a value outside. */
+    reader.attr_set_index = (struct names){.arena = arena};
     read_onnx_graph(&reader, &graph, &model->graph);
     /* The opsets come after the graph, so a file that is cut between the two has none. */
     if (!opsets.count && reader.ir_version >= FIRST_IR_WITH_OPSETS)

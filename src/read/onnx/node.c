@@ -1,10 +1,8 @@
 /* NodeProto and AttributeProto. */
 #include "read/onnx/reader.h"
 
-/* Moves what was pushed since `base` to an array of its own. */
-#define POP_FROM(arena, stack, base, count_out)                                                                        \
-    (*(count_out) = (uint32_t)((stack).count - (base)), (stack).count = (base),                                        \
-     *(count_out) ? arena_copy(arena, (stack).items + (base), *(count_out) * sizeof *(stack).items) : NULL)
+/* Longer attributes hold weights or tables, which are seldom repeated. */
+enum { LONGEST_SHARED_ATTRS = 256, FEW_PORTS = 8 };
 
 enum attribute_field {
     FIELD_NAME = 1,
@@ -55,7 +53,7 @@ static struct attr_value read_message_value(struct onnx_reader *reader, uint32_t
 
 static struct attr_value real_value(uint64_t bits)
 {
-    return (struct attr_value){.kind = VALUE_REAL, .real = real_from_bits(DTYPE_FLOAT32, bits)};
+    return (struct attr_value){.kind = VALUE_REAL, .real = float32_from_bits((uint32_t)bits)};
 }
 
 static void push_item(struct onnx_reader *reader, struct attr_value item)
@@ -72,7 +70,7 @@ struct attribute_parts {
     struct message *message; /* valid once `message_field` is set */
 };
 
-static void read_attribute_field(struct onnx_reader *reader, struct wire *wire, struct attribute_parts *parts)
+WIRE_INLINE void read_attribute_field(struct onnx_reader *reader, struct wire *wire, struct attribute_parts *parts)
 {
     uint64_t bits;
     switch (wire->number) {
@@ -128,8 +126,10 @@ static void read_attribute_field(struct onnx_reader *reader, struct wire *wire, 
 static struct attr_value attribute_value(struct onnx_reader *reader, const struct attribute_parts *parts, size_t base)
 {
     uint32_t field = parts->kind && parts->kind < COUNT_OF(field_of_kind) ? field_of_kind[parts->kind] : parts->field;
-    uint32_t count;
-    const struct attr_value *items = POP_FROM(reader->arena, reader->items, base, &count);
+    size_t count = reader->items.count - base;
+    const struct attr_value *items =
+        count ? arena_copy(reader->arena, reader->items.items + base, count * sizeof *items) : NULL;
+    reader->items.count = base;
     if (parts->reference.length && !(reader->is_past_functions && parts->field))
         return (struct attr_value){.kind = VALUE_REFERENCE, .string = parts->reference};
     switch (field) {
@@ -180,39 +180,83 @@ struct text overloaded_name(struct arena *arena, struct text name, struct text o
     return (struct text){joined, length};
 }
 
+static __attribute__((noinline)) attr_list read_attributes(struct onnx_reader *reader, struct wire_run run,
+                                                           attr_list attrs)
+{
+    if (attrs.count + run.count > attrs.capacity)
+        LIST_RESERVE(reader->arena, attrs, attrs.count + run.count);
+    struct wire wire;
+    for (wire_open(&wire, &reader->file, run.bytes); wire_next(&wire);)
+        read_onnx_attribute(reader, wire_bytes(&wire), &attrs.items[attrs.count++]);
+    return attrs;
+}
+
+/* The list is full, so a caller that adds to it gets a copy. */
+static attr_list recall_attributes(struct onnx_reader *reader, struct wire_run run)
+{
+    uint32_t known = names_find(&reader->attr_set_index, run.bytes);
+    if (known != NAME_ABSENT)
+        return reader->attr_sets.items[known];
+    size_t nested_count = reader->nested_count;
+    attr_list attrs = read_attributes(reader, run, (attr_list){0});
+    /* A subgraph is linked to the place where it stands, so each needs a copy of its own. */
+    if (reader->nested_count == nested_count) {
+        *names_entry(&reader->attr_set_index, run.bytes) = (uint32_t)reader->attr_sets.count;
+        *LIST_PUSH(reader->arena, reader->attr_sets) = attrs;
+    }
+    return attrs;
+}
+
+/* The names of a node's ports, which start on the stack. */
+typedef LIST(struct text) name_list;
+
+static inline struct port *make_ports(struct arena *arena, name_list names)
+{
+    struct port *ports = names.count ? ARENA_ARRAY(arena, struct port, names.count) : NULL;
+    for (size_t i = 0; i < names.count; i++)
+        ports[i] = (struct port){names.items[i], SLOT_NONE};
+    return ports;
+}
+
 void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *node)
 {
     enum { INPUT = 1, OUTPUT = 2, NAME = 3, OP_TYPE = 4, ATTRIBUTE = 5, DOMAIN = 7, OVERLOAD = 8 };
     struct arena *arena = reader->arena;
-    size_t input_base = reader->inputs.count, output_base = reader->outputs.count, attr_base = reader->attrs.count;
-    struct text name = {0}, op = {0}, domain = {0}, overload = {0};
-    bool has_metadata = false;
-    struct attr attr;
+    struct text few_inputs[FEW_PORTS], few_outputs[FEW_PORTS], overload = {0};
+    name_list inputs = {few_inputs, 0, FEW_PORTS}, outputs = {few_outputs, 0, FEW_PORTS};
+    attr_list attrs = {0};
+    /* Field by field: clearing the whole struct first takes as long as reading a short node. */
+    node->name = node->op = node->domain = (struct text){0};
+    node->provenance = NULL;
+    node->metadata = NULL;
     struct wire wire;
     for (wire_open(&wire, &reader->file, bytes); wire_next(&wire);) {
         switch (wire.number) {
         case INPUT:
-            *LIST_PUSH(arena, reader->inputs) = (struct port){wire_name(&wire), SLOT_NONE};
+            *LIST_PUSH(arena, inputs) = wire_name(&wire);
             break;
         case OUTPUT:
-            *LIST_PUSH(arena, reader->outputs) = (struct port){wire_name(&wire), SLOT_NONE};
+            *LIST_PUSH(arena, outputs) = wire_name(&wire);
             break;
         case NAME:
-            name = wire_name(&wire);
+            node->name = wire_name(&wire);
             break;
         case OP_TYPE:
-            op = wire_name(&wire);
+            node->op = wire_name(&wire);
             break;
-        case ATTRIBUTE:
-            /* Read first and pushed after, since reading a subgraph's nodes may grow the stack and so move it. */
-            read_onnx_attribute(reader, wire_bytes(&wire), &attr);
-            *LIST_PUSH(arena, reader->attrs) = attr;
+        case ATTRIBUTE: {
+            struct wire_run run = wire_take_run(&wire);
+            bool may_share = !attrs.count && run.bytes.length <= LONGEST_SHARED_ATTRS;
+            attrs = may_share ? recall_attributes(reader, run) : read_attributes(reader, run, attrs);
             break;
+        }
         case DOMAIN:
-            domain = wire_name(&wire);
+            node->domain = wire_name(&wire);
             break;
         case ONNX_NODE_METADATA:
-            has_metadata = true;
+            if (!node->metadata)
+                node->metadata =
+                    arena_copy(arena, &(struct node_metadata){bytes, decode_onnx_metadata}, sizeof *node->metadata);
             break;
         case OVERLOAD:
             overload = wire_name(&wire);
@@ -221,15 +265,12 @@ void read_onnx_node(struct onnx_reader *reader, struct text bytes, struct node *
             break;
         }
     }
-    /* Field by field: clearing the whole struct first takes as long as reading a short node. */
-    node->name = name;
-    node->op = overload.length ? overloaded_name(arena, op, overload) : op;
-    node->domain = domain;
-    node->provenance = NULL;
-    node->metadata =
-        has_metadata ? arena_copy(arena, &(struct node_metadata){bytes, decode_onnx_metadata}, sizeof *node->metadata)
-                     : NULL;
-    node->inputs = POP_FROM(arena, reader->inputs, input_base, &node->input_count);
-    node->outputs = POP_FROM(arena, reader->outputs, output_base, &node->output_count);
-    node->attrs = POP_FROM(arena, reader->attrs, attr_base, &node->attr_count);
+    if (overload.length)
+        node->op = overloaded_name(arena, node->op, overload);
+    node->inputs = make_ports(arena, inputs);
+    node->outputs = make_ports(arena, outputs);
+    node->attrs = attrs.items;
+    node->input_count = (uint32_t)inputs.count;
+    node->output_count = (uint32_t)outputs.count;
+    node->attr_count = (uint32_t)attrs.count;
 }

@@ -18,10 +18,11 @@ struct onnx_reader {
     bool is_past_functions; /* they are read first, and only in them can an attribute refer to a caller's */
     size_t node_count;
     int nesting;
-    /* Stacks for the lists of the nodes being read, whose lengths are known only at their ends. */
-    port_list inputs, outputs;
-    attr_list attrs;
-    LIST(struct attr_value) items;
+    size_t nested_count;           /* how many subgraphs and inner types have been read */
+    LIST(struct attr_value) items; /* a stack for the lists being read, whose lengths are known only at their ends */
+    /* The short sets of attributes read so far, by their bytes. Most nodes repeat one, and share its decoded form. */
+    struct names attr_set_index;
+    LIST(attr_list) attr_sets;
     /* The types read so far, by their bytes, since value_info repeats a few of them for every tensor. */
     struct names type_index;
     LIST(struct tensor) types;
@@ -34,6 +35,7 @@ void read_onnx_model(struct arena *arena, struct text body, const struct omissio
 /* Call these before and after reading anything that can nest, such as a subgraph, to keep to SHAPED_MAX_NESTING. */
 static inline void onnx_enter(struct onnx_reader *reader)
 {
+    reader->nested_count++;
     if (++reader->nesting > SHAPED_MAX_NESTING)
         guard_refuse(reader->arena->guard, SHAPED_TOO_LARGE, "the model is nested deeper than the limit of %d levels",
                      SHAPED_MAX_NESTING);
@@ -71,6 +73,13 @@ struct text overloaded_name(struct arena *arena, struct text name, struct text o
 
 /* The value of a floating-point element, from its bits. */
 double real_from_bits(enum dtype dtype, uint64_t bits);
+
+static inline double float32_from_bits(uint32_t bits)
+{
+    float number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
 
 /* metadata.c */
 

@@ -19,12 +19,6 @@ enum tensor_field {
     FIELD_DATA_LOCATION = 14,
 };
 
-/* The stored numbers of a small tensor. Each word holds one element, or the several 2- or 4-bit ones of a byte. */
-struct words {
-    uint64_t items[MAX_VALUES];
-    size_t count; /* may be past MAX_VALUES, and then the rest are not kept */
-};
-
 void onnx_add_axis(struct onnx_reader *reader, struct onnx_shape *shape, dim size)
 {
     if (shape->rank == MAX_RANK)
@@ -35,10 +29,13 @@ void onnx_add_axis(struct onnx_reader *reader, struct onnx_shape *shape, dim siz
 
 void onnx_set_shape(struct onnx_reader *reader, struct tensor *tensor, const struct onnx_shape *shape)
 {
-    set_model_shape(tensor, arena_copy(reader->arena, shape->dims, (size_t)shape->rank * sizeof(dim)), shape->rank);
+    dim *dims = ARENA_ARRAY(reader->arena, dim, shape->rank);
+    for (int axis = 0; axis < shape->rank; axis++)
+        dims[axis] = shape->dims[axis];
+    set_model_shape(tensor, dims, shape->rank);
 }
 
-static void add_axes(struct onnx_reader *reader, struct wire *wire, struct onnx_shape *shape)
+WIRE_INLINE void add_axes(struct onnx_reader *reader, struct wire *wire, struct onnx_shape *shape)
 {
     for (uint64_t size; wire_next_number(wire, PB_WT_VARINT, &size);) {
         if (size > INT64_MAX)
@@ -64,29 +61,40 @@ static enum tensor_field typed_field(enum dtype dtype)
     }
 }
 
-static void gather_typed(struct onnx_reader *reader, const struct message *message, enum dtype dtype,
-                         struct words *words)
+/* Gives the numbers of a typed field the form of raw data: little-endian words. It stops one past MAX_VALUES of them.
+ */
+static struct text gather_typed(struct onnx_reader *reader, const struct message *message, enum dtype dtype,
+                                size_t word_bytes, char *raw)
 {
     enum tensor_field field = typed_field(dtype);
     pb_wire_type_t type = dtype == DTYPE_FLOAT32 ? PB_WT_32BIT : dtype == DTYPE_FLOAT64 ? PB_WT_64BIT : PB_WT_VARINT;
     struct wire wire;
     uint64_t word;
-    words->count = 0;
-    for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);)
-        while (wire.number == field && words->count <= MAX_VALUES && wire_next_number(&wire, type, &word))
-            if (words->count++ < MAX_VALUES)
-                words->items[words->count - 1] = word;
+    size_t count = 0;
+    for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);) {
+        while (wire.number == field && count <= MAX_VALUES && wire_next_number(&wire, type, &word)) {
+            word = htole64(word);
+            memcpy(raw + count++ * word_bytes, &word, sizeof word);
+        }
+    }
+    return (struct text){raw, count * word_bytes};
 }
 
-/* Raw data is little-endian. */
-static void gather_raw(struct text raw, size_t word_bytes, struct words *words)
+/* Narrow elements share a byte, the first in its lowest bits. */
+static inline uint64_t element_bits(const char *raw, int width, size_t index)
 {
-    words->count = raw.length % word_bytes ? SIZE_MAX : raw.length / word_bytes;
-    for (size_t i = 0; words->count <= MAX_VALUES && i < words->count; i++) {
-        uint64_t word = 0;
-        memcpy(&word, raw.bytes + i * word_bytes, word_bytes);
-        words->items[i] = le64toh(word);
-    }
+    uint64_t word = 0;
+    if (width == 64)
+        memcpy(&word, raw + 8 * index, 8);
+    else if (width == 32)
+        memcpy(&word, raw + 4 * index, 4);
+    else if (width == 16)
+        memcpy(&word, raw + 2 * index, 2);
+    else if (width == 4 || width == 2)
+        return (uint8_t)raw[index * (size_t)width / 8] >> index * (size_t)width % 8 & ((1U << width) - 1);
+    else
+        return (uint8_t)raw[index] & ((1U << width) - 1);
+    return le64toh(word);
 }
 
 static dim int_from_bits(enum dtype dtype, int width, uint64_t bits)
@@ -111,26 +119,26 @@ static void read_numbers(struct onnx_reader *reader, const struct message *messa
 {
     enum dtype dtype = tensor->dtype;
     int width = dtype_bits(dtype);
-    /* Narrow elements share a byte, the first in its lowest bits. */
-    int packing = width == 4 ? 1 : width == 2 ? 2 : 0;
-    size_t last_in_word = ((size_t)1 << packing) - 1;
-    struct words words;
-    if (raw.length)
-        gather_raw(raw, (size_t)(width + 7) / 8, &words);
-    else
-        gather_typed(reader, message, dtype, &words);
+    size_t word_bytes = (size_t)(width + 7) / 8;
+    char gathered[(MAX_VALUES + 1) * sizeof(uint64_t)];
+    if (!raw.length)
+        raw = gather_typed(reader, message, dtype, word_bytes, gathered);
     /* Tools that shrink a model leave its tensors with no data at all. */
-    if (count && !words.count)
+    if (count && !raw.length)
         return;
-    if (words.count != (count + last_in_word) >> packing)
+    if (raw.length != (width == 4 || width == 2 ? (count * (size_t)width + 7) / 8 : count * word_bytes))
         refuse_data(reader, tensor, count);
     struct listing listing = start_listing(reader->arena, tensor, count);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = words.items[i >> packing] >> ((i & last_in_word) * (size_t)width) & UINT64_MAX >> (64 - width);
-        if (listing.ints)
-            listing.ints[i] = int_from_bits(dtype, width, bits);
-        else
-            listing.reals[i] = (struct real){real_from_bits(dtype, bits)};
+    if (listing.ints) {
+        for (size_t i = 0; i < count; i++)
+            listing.ints[i] = int_from_bits(dtype, width, element_bits(raw.bytes, width, i));
+    } else if (dtype == DTYPE_FLOAT32) {
+        /* Biases and scales, which are most of the elements in a file without its weights. */
+        for (size_t i = 0; i < count; i++)
+            listing.reals[i] = (struct real){float32_from_bits((uint32_t)element_bits(raw.bytes, 32, i))};
+    } else {
+        for (size_t i = 0; i < count; i++)
+            listing.reals[i] = (struct real){real_from_bits(dtype, element_bits(raw.bytes, width, i))};
     }
 }
 
@@ -159,7 +167,10 @@ static void note_external_file(struct onnx_reader *reader, struct text entry)
         else if (wire.number == VALUE)
             value = wire_bytes(&wire);
     }
-    if (!text_is(key, "location") || !value.length || names_find(&reader->external_files, value) != NAME_ABSENT)
+    const struct names *files = &reader->external_files;
+    if (!text_is(key, "location") || !value.length ||
+        (files->count && text_equal(files->entries[files->count - 1].name, value)) ||
+        names_find(files, value) != NAME_ABSENT)
         return;
     *names_entry(&reader->external_files, value) = 0;
     *LIST_PUSH(reader->arena, reader->model->external_files) =

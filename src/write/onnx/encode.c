@@ -45,10 +45,8 @@ void encode_wrap(struct buffer *out, size_t start, uint32_t field)
 
 bool wire_next_whole(struct wire *wire, struct text *whole)
 {
-    if (!wire_open_next_part(wire))
+    if (!wire_next(wire))
         return false;
-    const char *start = wire->stream.state;
-    wire_next(wire);
-    *whole = (struct text){start, (size_t)((const char *)wire->stream.state - start)};
+    *whole = (struct text){wire->start, (size_t)(wire->at - wire->start)};
     return true;
 }
