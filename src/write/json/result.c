@@ -5,12 +5,14 @@ enum { TYPICAL_STEP_BYTES = 256 };
 
 static inline void write_list(struct writer *writer, struct tensor_list list)
 {
-    bool named = !writer->analysis->is_tree;
+    bool named = !writer->analysis->is_tree, is_first = true;
     buffer_add_char(writer->out, '[');
     for (size_t i = 0; i < list.count; i++) {
         if (!list.items[i] || (named && !list.items[i]->name.length))
             continue;
-        start_item(writer->out);
+        if (!is_first)
+            buffer_add_char(writer->out, ',');
+        is_first = false;
         write_tensor(writer, list.items[i], named);
     }
     buffer_add_char(writer->out, ']');
@@ -20,13 +22,10 @@ static void write_node_fields(struct writer *writer, const struct step *step)
 {
     struct buffer *out = writer->out;
     const struct node *node = step->node;
-    buffer_add_string(out, "{\"name\":");
-    write_string(out, step->name);
-    buffer_add_string(out, ",\"op\":");
-    write_string(out, step->op);
+    write_member(out, "{\"name\":", step->name);
+    write_member(out, ",\"op\":", step->op);
     if (node->domain.length) {
-        buffer_add_string(out, ",\"domain\":");
-        write_string(out, node->domain);
+        write_member(out, ",\"domain\":", node->domain);
     }
     if (!writer->analysis->options->edges)
         return;
@@ -43,8 +42,7 @@ static void write_parameter(struct writer *writer, const struct parameter *param
 {
     struct buffer *out = writer->out;
     start_item(out);
-    buffer_add_string(out, "{\"name\":");
-    write_string(out, parameter->name);
+    write_member(out, "{\"name\":", parameter->name);
     buffer_add_string(out, ",\"shape\":");
     write_dims(writer, parameter->dims, parameter->rank);
     if (writer->analysis->options->cost) {
@@ -61,10 +59,8 @@ static void write_parameter(struct writer *writer, const struct parameter *param
 static void write_block_fields(struct writer *writer, const struct step *step)
 {
     struct buffer *out = writer->out;
-    buffer_add_string(out, "{\"path\":");
-    write_string(out, step->name);
-    buffer_add_string(out, ",\"type\":");
-    write_string(out, step->op);
+    write_member(out, "{\"path\":", step->name);
+    write_member(out, ",\"type\":", step->op);
     if (writer->analysis->options->edges)
         write_block_wiring(writer, step);
     buffer_add_string(out, ",\"inputs\":");
@@ -88,8 +84,7 @@ static void write_step(struct writer *writer, const struct step *step)
     } else if (step->status == STEP_ERROR) {
         buffer_add_string(out, ",\"status\":\"error\",\"outputs\":");
     } else {
-        buffer_add_string(out, ",\"status\":\"skipped\",\"caused_by\":");
-        write_string(out, *step->caused_by);
+        write_member(out, ",\"status\":\"skipped\",\"caused_by\":", *step->caused_by);
         buffer_add_string(out, ",\"outputs\":");
     }
     /* A drawing of a graph needs the names of a failed node's outputs. */

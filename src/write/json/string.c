@@ -7,7 +7,8 @@ typedef uint64_t word_block __attribute__((vector_size(16)));
 /* Being signed, bytes past ASCII are below the space too. */
 static byte_block special_bytes(byte_block block)
 {
-    return (block < ' ') | (block == '"') | (block == '\\');
+    /* The flip of one bit swaps the quote with the space, which puts it next to the control characters. */
+    return ((block ^ 2) <= ' ') | (block == '\\');
 }
 
 static byte_block copy_block(char *to, const char *from)
@@ -31,7 +32,7 @@ static inline byte_block copy_ends(char *to, struct text text, size_t size)
 }
 
 /* Copies `text`, and tells whether it was all ASCII that needs no escape. The last piece overlaps the one before. */
-static bool copy_plain(char *to, struct text text)
+static inline bool copy_plain(char *to, struct text text)
 {
     byte_block special = {0};
     if (text.length >= sizeof special) {
@@ -75,15 +76,20 @@ static __attribute__((noinline)) void write_escaped(struct buffer *out, struct t
     buffer_add_char(out, '"');
 }
 
-void write_string(struct buffer *out, struct text text)
+void write_string_at(struct buffer *out, char *to, struct text text)
 {
-    char *to = buffer_reserve(out, text.length + 2);
+    out->length = (size_t)(to - out->bytes);
     if (!copy_plain(to + 1, text)) {
         write_escaped(out, text);
         return;
     }
-    to[0] = to[text.length + 1] = '"';
     out->length += text.length + 2;
+    to[0] = to[text.length + 1] = '"';
+}
+
+void write_string(struct buffer *out, struct text text)
+{
+    write_member(out, "", text);
 }
 
 void write_strings(struct buffer *out, const struct text *items, size_t count)

@@ -5,12 +5,14 @@
 
 #include "write/json/writer.h"
 
-static void write_new_expression(struct writer *writer, dim size)
+static void write_new_dim(struct writer *writer, dim size)
 {
     struct buffer *out = writer->out;
     struct dim_scope *scope = writer->analysis->scope;
     int64_t number;
-    if (dim_is_unknown(size)) {
+    if (dim_is_number(size)) {
+        buffer_add_int(out, size.offset);
+    } else if (dim_is_unknown(size)) {
         buffer_add_string(out, "null");
     } else if (dim_known(scope, size, &number)) {
         buffer_add_int(out, number);
@@ -21,30 +23,46 @@ static void write_new_expression(struct writer *writer, dim size)
     }
 }
 
-static void write_expression(struct writer *writer, dim size)
+/* Writes again what `out` has at `start`. Whole blocks are quicker to copy, and the surplus is written over later. */
+static inline void repeat(struct buffer *out, size_t start, size_t length)
 {
-    struct buffer *out = writer->out;
-    uint64_t hash = ((uintptr_t)size.expr + (uint64_t)size.offset) * 0x9E3779B97F4A7C15U;
-    struct written_dim *memo = &writer->memo[(hash >> 32) % WRITER_MEMO_SIZE];
-    if (memo->size.expr == size.expr && memo->size.offset == size.offset) {
-        char *to = buffer_reserve(out, memo->length);
-        memcpy(to, out->bytes + memo->start, memo->length);
-        out->length += memo->length;
+    enum { BLOCK = 16 };
+    char *to = buffer_reserve(out, length + BLOCK);
+    const char *from = out->bytes + start;
+    out->length += length;
+    memmove(to, from, BLOCK);
+    for (size_t at = BLOCK; at < length; at += BLOCK)
+        memmove(to + at, from + at, BLOCK);
+}
+
+static inline size_t memo_place(uint64_t key)
+{
+    return (key * 0x9E3779B97F4A7C15U >> 32) % WRITER_MEMO_SIZE;
+}
+
+static __attribute__((noinline)) void write_and_keep(struct writer *writer, dim size, struct written_dim *memo)
+{
+    size_t start = writer->out->length;
+    write_new_dim(writer, size);
+    *memo = (struct written_dim){size, start, writer->out->length - start};
+}
+
+static inline void put_dim(struct writer *writer, struct buffer *out, dim size)
+{
+    if (dim_is_number(size) && (uint64_t)size.offset < 10) {
+        buffer_add_char(out, (char)('0' + size.offset));
         return;
     }
-    size_t start = out->length;
-    write_new_expression(writer, size);
-    *memo = (struct written_dim){size, start, out->length - start};
+    struct written_dim *memo = &writer->memo[memo_place((uintptr_t)size.expr + (uint64_t)size.offset)];
+    if (memo->size.expr == size.expr && memo->size.offset == size.offset)
+        repeat(out, memo->start, memo->length);
+    else
+        write_and_keep(writer, size, memo);
 }
 
 void write_dim(struct writer *writer, dim size)
 {
-    if (!dim_is_number(size))
-        write_expression(writer, size);
-    else if ((uint64_t)size.offset < 10)
-        buffer_add_char(writer->out, (char)('0' + size.offset));
-    else
-        buffer_add_int(writer->out, size.offset);
+    put_dim(writer, writer->out, size);
 }
 
 void write_dims(struct writer *writer, const dim *dims, int count)
@@ -56,7 +74,7 @@ void write_dims(struct writer *writer, const dim *dims, int count)
     }
     for (int i = 0; i < count; i++) {
         buffer_add_char(out, i ? ',' : '[');
-        write_dim(writer, dims[i]);
+        put_dim(writer, out, dims[i]);
     }
     buffer_add_char(out, ']');
 }
@@ -168,15 +186,11 @@ static __attribute__((noinline)) void write_rare_fields(struct writer *writer, c
     }
 }
 
-void write_tensor(struct writer *writer, const struct tensor *tensor, bool named)
+static __attribute__((noinline)) void write_new_type(struct writer *writer, const struct tensor *tensor,
+                                                     struct written_type *memo)
 {
     struct buffer *out = writer->out;
-    const struct options *options = writer->analysis->options;
-    if (named) {
-        buffer_add_string(out, "{\"name\":");
-        write_string(out, tensor->name);
-    }
-    buffer_add_char(out, named ? ',' : '{');
+    size_t start = out->length;
     /* Most tensors have one of these two, and a constant is quicker to write. */
     if (tensor->dtype == DTYPE_FLOAT32) {
         buffer_add_string(out, "\"dtype\":\"float32\",\"shape\":");
@@ -188,6 +202,22 @@ void write_tensor(struct writer *writer, const struct tensor *tensor, bool named
         buffer_add_string(out, ",\"shape\":");
     }
     write_dims(writer, tensor->dims, tensor->rank);
+    *memo = (struct written_type){tensor->dims, start, (uint32_t)(out->length - start), (int16_t)tensor->rank,
+                                  (int16_t)tensor->dtype};
+}
+
+void write_tensor(struct writer *writer, const struct tensor *tensor, bool named)
+{
+    struct buffer *out = writer->out;
+    const struct options *options = writer->analysis->options;
+    if (named)
+        write_member(out, "{\"name\":", tensor->name);
+    buffer_add_char(out, named ? ',' : '{');
+    struct written_type *memo = &writer->types[memo_place((uintptr_t)tensor->dims)];
+    if (memo->dims == tensor->dims && memo->rank == tensor->rank && memo->dtype == tensor->dtype && memo->length)
+        repeat(out, memo->start, memo->length);
+    else
+        write_new_type(writer, tensor, memo);
     if (tensor->kind != KIND_TENSOR || tensor->empty || options->values || options->layout || options->cost)
         write_rare_fields(writer, tensor);
     buffer_add_char(out, '}');

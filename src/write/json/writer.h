@@ -11,11 +11,18 @@ enum { WRITER_MEMO_SIZE = 64 };
 struct writer {
     struct buffer *out;
     const struct analysis *analysis;
-    /* Private: where in `out` recent expressions were written, since a model repeats a few of them. */
+    /* Private: where in `out` recent sizes were written, since a model repeats a few of them. */
     struct written_dim {
         dim size;
         size_t start, length;
     } memo[WRITER_MEMO_SIZE];
+    /* Private: the same for recent types, since a result often shares its operand's sizes. */
+    struct written_type {
+        const dim *dims;
+        size_t start;
+        uint32_t length;
+        int16_t rank, dtype;
+    } types[WRITER_MEMO_SIZE];
 };
 
 /* Adds the comma that an item of a list needs, unless it is the first. */
