@@ -133,7 +133,7 @@ static void define_values(struct linker *linker, struct name_scope *scope, struc
     attach_declarations(linker, scope, graph);
 }
 
-static void resolve(struct linker *linker, struct name_scope *scope, struct port *port)
+static inline void resolve(struct linker *linker, struct name_scope *scope, struct port *port)
 {
     port->slot = port->name.length ? SLOT_UNDEFINED : SLOT_NONE;
     for (struct name_scope *owner = scope; owner && port->name.length; owner = owner->outer) {
@@ -176,7 +176,8 @@ static void link_node(struct linker *linker, struct name_scope *scope, struct no
             node_set_fault(linker->arena, node, FAULT_UNDEFINED, node->inputs[i].name);
     }
     scope->captures.count = 0;
-    link_subgraphs(linker, scope, node->attrs, node->attr_count);
+    if (node->attr_count)
+        link_subgraphs(linker, scope, node->attrs, node->attr_count);
     if (needs_tolerance(node))
         node_tolerate(linker->arena, linker->model, node);
     if (!scope->captures.count || node->link_fault)
@@ -189,7 +190,7 @@ static void link_node(struct linker *linker, struct name_scope *scope, struct no
 static bool reads_later_node(const struct linker *linker, const struct graph *graph, uint32_t index)
 {
     const struct node *node = &graph->nodes[index];
-    for (uint32_t i = 0; i < node_use_count(node); i++) {
+    for (uint32_t i = 0, count = node_use_count(node); i < count; i++) {
         uint32_t slot = node_use(node, i)->slot;
         uint32_t producer =
             slot < graph->first_slot || slot >= SLOT_UNDEFINED ? NO_NODE : linker->slots.items[slot].producer;

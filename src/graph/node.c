@@ -3,7 +3,13 @@
 
 #include "graph/tolerance.h"
 
-enum { NODE_WORK = 4 };
+enum { NODE_WORK = 4, CHECKED_ATTRS_KEPT = 64, FEW_NODES = 32, QUICK_CHECK_WORK = 64 };
+
+/* Attributes that have passed the check of a row. The nodes of a file share a few sets of them. */
+struct checked_attrs {
+    const struct attr *given;
+    const struct op_binding *binding;
+};
 
 static inline struct attrs node_attrs(struct walk *walk, const struct node *node)
 {
@@ -46,7 +52,8 @@ static inline void start_outputs(struct op_call *call, size_t count)
         const struct tensor *model = op_input(call, port->like);
         outputs[i] = new_output(node, i);
         outputs[i].dtype = port->dtype ? port->dtype : model ? model->dtype : DTYPE_UNKNOWN;
-        outputs[i].fortran_order = first && first->fortran_order;
+        if (first && first->fortran_order)
+            outputs[i].fortran_order = true;
     }
 }
 
@@ -74,13 +81,33 @@ bool op_make_outputs(struct op_call *call, size_t count)
     return true;
 }
 
+static bool check_attrs_once(struct op_call *call)
+{
+    struct walk *walk = call->walk;
+    if (walk->model->graph.node_count <= FEW_NODES)
+        return attrs_check(&call->attrs, call->opset, "attribute");
+    if (!walk->checked_attrs)
+        walk->checked_attrs = ARENA_ZEROED(call->arena, struct checked_attrs, CHECKED_ATTRS_KEPT);
+    struct checked_attrs wanted = {call->attrs.given, call->node->binding};
+    uint64_t hash = ((uintptr_t)wanted.given + (uintptr_t)wanted.binding) * 0x9E3779B97F4A7C15U;
+    struct checked_attrs *kept = &walk->checked_attrs[(hash >> 32) % CHECKED_ATTRS_KEPT];
+    if (kept->given == wanted.given && kept->binding == wanted.binding)
+        return true;
+    uint64_t work_before = call->arena->guard->work_left;
+    if (!attrs_check(&call->attrs, call->opset, "attribute"))
+        return false;
+    /* The check also pays for the rule's own pass over a long list, so it must be repeated for those. */
+    if (work_before - call->arena->guard->work_left <= QUICK_CHECK_WORK)
+        *kept = wanted;
+    return true;
+}
+
 static inline bool check_and_infer(struct op_call *call)
 {
     const struct op_def *def = call->def;
     const struct node *node = call->node;
     bool ranks_known;
-    if (!check_arity(call->rule, node) ||
-        ((def->attrs || node->attr_count) && !attrs_check(&call->attrs, call->opset, "attribute")) ||
+    if (!check_arity(call->rule, node) || ((def->attrs || node->attr_count) && !check_attrs_once(call)) ||
         !check_inputs(call->rule, def->inputs, call->inputs, node->input_count, &ranks_known)) {
         call->rule->fault.against_row = true;
         return false;
@@ -206,7 +233,8 @@ static bool finish_outputs(struct walk *walk, const struct node *node, const str
         output->id = 0;
         if (node->outputs[i].slot == SLOT_NONE)
             continue;
-        output->fortran_order = output->fortran_order && output->rank != 0;
+        if (output->rank == 0)
+            output->fortran_order = false;
         const struct declaration *declaration = walk->model->slots[node->outputs[i].slot].declaration;
         if (declaration && !is_known)
             declaration = declaration->next;
@@ -229,8 +257,8 @@ struct tensor *node_infer(struct walk *walk, const struct node *node, const stru
     if (node->links && node->links->warning.length)
         analysis_warn_here(walk->analysis, node->links->warning_code, node->links->warning);
     /* A constant's, or one that arose inside a subgraph or a sequence. */
-    for (uint32_t i = 0; node->binding->def && !walk->analysis->has_unchecked && i < node->input_count; i++)
-        if (lacks_rank(inputs[i]))
+    for (uint32_t i = 0, count = node->input_count; i < count; i++)
+        if (lacks_rank(inputs[i]) && node->binding->def && !walk->analysis->has_unchecked)
             warn_of_unknown_rank(walk, inputs[i]);
     struct tensor *outputs = node_apply(walk, node, inputs);
     return outputs && finish_outputs(walk, node, inputs, outputs) ? outputs : NULL;

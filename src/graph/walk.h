@@ -18,8 +18,9 @@ struct walk {
     const struct tensor **values; /* by slot; NULL until its producer has had its turn */
     struct tensor **inner_types;  /* those of the options, or NULL while a walk stands for no run */
     /* Private. */
-    const struct graph *graph;  /* the one being walked */
-    const struct attrs *caller; /* of the function being walked */
+    const struct graph *graph;           /* the one being walked */
+    const struct attrs *caller;          /* of the function being walked */
+    struct checked_attrs *checked_attrs; /* NULL until a node has attributes */
     size_t expanded_nodes;
     int depth;
     bool must_halt;               /* set by a failing rule after which no node means anything */
