@@ -192,10 +192,13 @@ enum dtype attr_dtype(const struct attrs *attrs, const char *name)
 
 int choice_index(const char *choices, struct text word)
 {
-    struct text rest = text_of(choices ? choices : "");
-    for (int index = 0; rest.length; index++)
-        if (text_equal(text_split(&rest, '|'), word))
+    const char *choice = choices;
+    for (int index = 0; choice && *choice; index++) {
+        const char *end = strchrnul(choice, '|');
+        if (text_equal((struct text){choice, (size_t)(end - choice)}, word))
             return index;
+        choice = *end ? end + 1 : end;
+    }
     return -1;
 }
 
