@@ -102,7 +102,7 @@ static enum upload_status keep(struct upload *upload, const char *piece, size_t 
 }
 
 /* Once enough has come to tell what the body is. */
-static void start_filter(struct upload *upload, const char *piece)
+static void start_filter(struct upload *upload, const char *piece, size_t size)
 {
     char start[SNIFFED_BYTES];
     if (upload->size)
@@ -111,6 +111,10 @@ static void start_filter(struct upload *upload, const char *piece)
     if (is_read_as_onnx((struct text){start, sizeof start}))
         upload->filter = weight_filter_new();
     upload->drops_weights = upload->filter;
+    if (!upload->filter)
+        return;
+    weight_filter_note(upload->filter, (struct text){start, sizeof start});
+    make_room(upload, upload->size + smaller(size, USUAL_GRAPH_BYTES / TRUST));
 }
 
 static void finish_filter(struct upload *upload)
@@ -139,15 +143,12 @@ static struct text filter_piece(struct upload *upload, struct text piece)
 enum upload_status upload_append(struct upload *upload, const char *piece, size_t size)
 {
     struct text rest = {piece, size};
-    if (upload->drops_weights && !upload->filter && upload->size + size >= SNIFFED_BYTES) {
-        start_filter(upload, piece);
-        if (upload->filter)
-            make_room(upload, upload->size + smaller(size, USUAL_GRAPH_BYTES / TRUST));
-    }
+    if (upload->drops_weights && !upload->filter && upload->size + size >= SNIFFED_BYTES)
+        start_filter(upload, piece, size);
     if (upload->filter && !upload->omissions)
         rest = filter_piece(upload, rest);
     if (upload->omissions)
-        weight_filter_note_rest(upload->filter, rest);
+        weight_filter_note(upload->filter, rest);
     return keep(upload, rest.bytes, rest.length);
 }
 

@@ -38,7 +38,7 @@ static struct filtered filter_in_pieces(struct text file, size_t filtered_size, 
     result.omissions = weight_filter_finish(result.filter, kept);
     result.omissions->file = file.bytes;
     struct text rest = {file.bytes + filtered_size, file.length - filtered_size};
-    weight_filter_note_rest(result.filter, rest);
+    weight_filter_note(result.filter, rest);
     kept->bytes = realloc(kept->bytes, kept->size + rest.length);
     memcpy(kept->bytes + kept->size, rest.bytes, rest.length);
     kept->size += rest.length;

@@ -320,7 +320,7 @@ static void scan(struct weight_filter *filter, struct kept_bytes *kept)
     }
 }
 
-void weight_filter_note_rest(struct weight_filter *filter, struct text piece)
+void weight_filter_note(struct weight_filter *filter, struct text piece)
 {
     if (!filter->omissions.has_line_end && piece.length)
         filter->omissions.has_line_end = memchr(piece.bytes, '\n', piece.length);
@@ -328,9 +328,7 @@ void weight_filter_note_rest(struct weight_filter *filter, struct text piece)
 
 size_t weight_filter_take(struct weight_filter *filter, struct kept_bytes *kept, struct text piece)
 {
-    if (!filter->at)
-        weight_filter_note_rest(filter, (struct text){kept->bytes, kept->size});
-    weight_filter_note_rest(filter, piece);
+    weight_filter_note(filter, piece);
     size_t taken = 0;
     for (scan(filter, kept); taken < piece.length; scan(filter, kept)) {
         if (filter->levels[filter->depth - 1].kind == DATA && filter->at == kept->size) {

@@ -27,10 +27,13 @@ void weight_filter_free(struct weight_filter *filter);
  * not read, so those of a mapped file stay on disk. */
 size_t weight_filter_take(struct weight_filter *filter, struct kept_bytes *kept, struct text piece);
 
-/* Call it once, at the end of the file. It may also be called earlier, if the rest is then added as it is, with
- * weight_filter_note_rest. The result lasts as long as the filter. */
+/* Call it once: at the end of the file, or earlier if the rest is then added to the buffer as it is. The result lasts
+ * as long as the filter. */
 struct omissions *weight_filter_finish(struct weight_filter *filter, struct kept_bytes *kept);
-void weight_filter_note_rest(struct weight_filter *filter, struct text piece);
+
+/* Shows the filter a piece that is added to the buffer as it is, before the first weight_filter_take or after the end.
+ */
+void weight_filter_note(struct weight_filter *filter, struct text piece);
 
 /* The bytes that its list of gaps takes. */
 size_t weight_filter_memory(const struct weight_filter *filter);
