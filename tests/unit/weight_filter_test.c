@@ -147,8 +147,9 @@ static struct text joined(struct fields *fields)
 static struct text random_data(size_t count, size_t width)
 {
     char *bytes = arena_allocate(&engine.arena, count * width);
-    for (size_t i = 0; i < count * width; i++)
-        bytes[i] = (char)(i % width + 1 < width ? 0x80 | draw(127) : draw(1));
+    for (size_t i = 0; i < count; i++)
+        for (size_t at = 0; at < width; at++)
+            bytes[i * width + at] = (char)(at + 1 < width ? 0x80 | draw(127) : draw(1));
     return (struct text){bytes, count * width};
 }
 

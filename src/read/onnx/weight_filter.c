@@ -309,13 +309,12 @@ static void scan(struct weight_filter *filter, struct kept_bytes *kept)
 {
     while (filter->at <= kept->size) {
         struct level *level = &filter->levels[filter->depth - 1];
+        bool has_more = filter->at < kept->size;
         if (!bytes_left(filter))
             close_level(filter, kept);
-        else if (filter->at == kept->size)
-            return;
-        else if (level->kind == DATA)
+        else if (has_more && level->kind == DATA)
             remove_bytes(kept, filter->at, drop_data(filter, kept->size - filter->at));
-        else if (!scan_field(filter, kept, level))
+        else if (!has_more || !scan_field(filter, kept, level))
             return;
     }
 }
