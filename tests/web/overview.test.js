@@ -138,6 +138,19 @@ test("a tree's stages and repeats are folded too", async (app) => {
   await app.sees(".marked-selection", "stage4");
 });
 
+test("a Keras model is wired as its file says, with a model inside it as a group", async (app) => {
+  const unet = JSON.parse(readFileSync(pathOf("examples/keras/unet.json"), "utf8"));
+  const input = { class_name: "InputLayer", config: { name: "image", batch_shape: [null, 32, 32, 3] } };
+  const pool = { class_name: "GlobalAveragePooling2D", config: { name: "pool" } };
+  await open(app, { class_name: "Sequential", config: { name: "outer", layers: [input, unet, pool] } });
+  await app.sees("#drawing .frame-title", unet.config.name);
+  assert.deepEqual((await figuresOf(app, unet.config.name))[1], "1.47 M100%");
+  await clickBox(app, "Concatenate");
+  await app.sees("#drawing .node.selected", "Concatenate");
+  const shapes = await app.texts("#drawing .edge.selected text");
+  assert.deepEqual(shapes.sort(), ["[batch, 32, 32, 16]", "[batch, 32, 32, 16]", "[batch, 32, 32, 32]"]);
+});
+
 test("a search takes a number as an index, and keeps the telling part of each name", async (app) => {
   const { page } = app;
   await open(app, encoder({ layers: 32, rows: 4 }));

@@ -118,7 +118,10 @@ export class Playground {
 
   /** @param {string} name @param {string} value */
   async fill(name, value) {
-    await this.page.getByLabel(name, { exact: true }).fill(value);
+    const field = this.page.getByLabel(name, { exact: true });
+    // In Firefox, `fill` adds to what a number's field holds.
+    if ((await field.getAttribute("type")) === "number") await field.clear();
+    await field.fill(value);
     await this.settle();
   }
 
@@ -136,6 +139,32 @@ export class Playground {
     await this.page.click(button);
     await this.sees(button, "Copied");
     return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  /**
+   * Clicks a button, and returns the file that it saves. Firefox does not report downloads, so the link is watched.
+   * @param {string} selector
+   */
+  async download(selector) {
+    const watch = await this.page.evaluateHandle(() => {
+      const [blobs, create] = [new Map(), URL.createObjectURL];
+      URL.createObjectURL = (blob) => {
+        const href = create(blob);
+        blobs.set(href, blob);
+        return href;
+      };
+      const saved = new Promise((resolve) => {
+        HTMLAnchorElement.prototype.click = function () {
+          const reader = new FileReader();
+          reader.onload = () => resolve([this.download, String(reader.result).split(",")[1]]);
+          reader.readAsDataURL(blobs.get(this.href));
+        };
+      });
+      return { saved };
+    });
+    await this.page.click(selector);
+    const [name, base64] = await watch.evaluate(({ saved }) => saved);
+    return { name, bytes: Buffer.from(base64, "base64") };
   }
 
   /** Whether the middle of an element can be seen. @param {string} selector */

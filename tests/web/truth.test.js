@@ -42,8 +42,16 @@ test("an example that was picked in an outage is the one that is tried again", a
 test("a layout that failed is made again", async (app) => {
   const { page } = app;
   await page.addInitScript(() => {
+    // As when the daemon is away, the first two workers get no script.
     let workers = 0;
-    window.Worker = new Proxy(Worker, { construct: (Real, [url]) => new Real(workers++ < 2 ? "missing.js" : url) });
+    const scriptless = () => ({
+      onerror: (/** @type {Event} */ event) => void event,
+      postMessage() {
+        setTimeout(() => this.onerror(new Event("error")));
+      },
+      terminate() {},
+    });
+    window.Worker = new Proxy(Worker, { construct: (Real, [url]) => (workers++ < 2 ? scriptless() : new Real(url)) });
   });
   await page.reload();
   await app.sees("#drawing", "The layout failed");
@@ -137,6 +145,25 @@ test("the selection stays while a size is typed", async (app) => {
   }
 });
 
+test("an error that passes leaves the views where they were", async (app) => {
+  const { page } = app;
+  const views = page.locator("#drawing, #table");
+  const places = async () => {
+    await page.waitForSelector('#drawing[aria-busy="false"] svg');
+    return views.evaluateAll((all) => all.map((view) => Math.round(view.scrollTop)));
+  };
+  await app.dropUnet();
+  await app.fill("height", "32");
+  await places();
+  await views.evaluateAll((all) => all.forEach((view) => view.scrollTo(0, 130)));
+  await page.keyboard.type("4");
+  await app.sees("#drawing .node.error.selected", "Concat");
+  assert.ok((await places()).every((top) => top > 130));
+  await page.keyboard.press("Backspace");
+  await app.sees("#status", "No errors");
+  assert.deepEqual(await places(), [130, 130]);
+});
+
 test("a file that is exported again is still checked, and the page says that it changed", async (app) => {
   const exportAgain = await openFromDisk(app, UNET);
   exportAgain(readFileSync(pathOf("examples/mlp.json")));
@@ -151,11 +178,36 @@ test("a .onnx file is downloaded with its weights and its shapes at the chosen s
   await app.fill("height", "100");
   assert.ok(await page.isDisabled("#download-shaped"));
   await app.fill("height", "96");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download-shaped")]);
-  assert.equal(download.suggestedFilename(), "model.shaped.onnx");
-  const bytes = readFileSync(await download.path());
+  const { name, bytes } = await app.download("#download-shaped");
+  assert.equal(name, "model.shaped.onnx");
   assert.ok(bytes.includes(Buffer.alloc(BALLAST_BYTES, 1)));
   await app.drop("written.onnx", bytes);
   await app.sees("#table", "[batch, 3, 96, width]");
   assert.deepEqual(await app.texts("#symbols label"), ["batch", "width"]);
+});
+
+test("a large file is uploaded once", async (app) => {
+  const { page } = app;
+  await page.evaluate(() => {
+    const { send } = XMLHttpRequest.prototype;
+    XMLHttpRequest.prototype.send = function (/** @type {Blob} */ body) {
+      document.body.dataset.sent = `${document.body.dataset.sent ?? ""} ${body.size}`;
+      send.call(this, body);
+    };
+  });
+  const exportAgain = await openFromDisk(app, heavyUnet());
+  await app.fill("height", "32");
+  exportAgain(heavyUnet(2));
+  await app.fill("height", "48");
+  await app.sees("#table", "[batch, 3, 48, width]");
+  await app.sees("#totals", "5.02 MiB");
+  const sizes = String(await page.getAttribute("body", "data-sent"))
+    .trim()
+    .split(" ")
+    .map(Number);
+  assert.equal(sizes.filter((size) => size > BALLAST_BYTES / 10).length, 1, String(sizes));
+
+  // Its weights are gone, so it cannot be written.
+  await page.click("#download-shaped");
+  await app.sees("#download-note", "changed on disk");
 });

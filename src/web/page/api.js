@@ -11,16 +11,18 @@
  * @typedef {Step & {path: string, type: string, inputs?: Tensor[], parameters?: Tensor[], pointer?: string,
  *   base?: string, input_names?: string[], output_names?: string[], reads?: string[], writes?: string[]}} Block
  * @typedef {{scope: string, op?: string, repeats: number, status: Status, outputs: Tensor[], parameters: Size | null,
- *   flops: Size | null, output_bytes?: Size | null}} Row
+ *   flops: Size | null, output_bytes?: Size | null, memory?: Size | null}} Row
+ * @typedef {{peak: Size | null, node: string | null, phase?: "forward" | "backward" | "optimizer",
+ *   parts: Record<string, Size | null>, reason?: string}} Memory
  * @typedef {{parameters: Size | null, scopes: Row[], members?: {scope: string, parent?: number, row: number}[],
  *   steps?: ({parameters: Size | null, member?: number} | null)[]}} Summary
  * @typedef {{node: string, pointer?: string, code: string, message: string, hint?: string, origins?: string[],
  *   trails?: string[][], field?: string, fix?: import("./text/patch.js").Operation[]}} Finding
- * @typedef {{min?: Size, max?: Size, multiple_of?: Size, assumed?: string[]}} SymbolRange
+ * @typedef {{min?: Size, max?: Size, multiple_of?: Size, assumed?: string[], tied_to?: string[]}} SymbolRange
  * @typedef {{ok: boolean, nodes?: GraphNode[], blocks?: Block[], inputs?: Tensor[], outputs?: Tensor[],
  *   constants?: Tensor[], errors: Finding[], warnings?: Finding[], constraints: {node: string, expr: string}[],
  *   assumptions?: {node: string, expr: string}[], symbols?: Record<string, SymbolRange>,
- *   summary?: Summary, parameter_count?: Size | null,
+ *   summary?: Summary, memory?: Memory, parameter_count?: Size | null,
  *   frozen_parameter_count?: Size | null, totals?: Record<string, Size | null>}} Result
  * @typedef {{title?: string, detail: string, line?: number, column?: number, pointer?: string}} Problem
  * @typedef {{route: "infer" | "block", body: string | Blob, options: [string, string][]}} Call
@@ -31,6 +33,8 @@
 /** With no byte sent or received for this long, a call is given up. */
 const LONGEST_SILENCE_S = 30;
 const MOST_TRIES = 3;
+/** For `depth=`: deeper than any model's scopes. */
+export const WHOLE_DEPTH = "100";
 
 /** The daemon could not read the request, or refused it. A model with errors is a Result, not this. */
 export class Refusal extends Error {
@@ -65,8 +69,12 @@ function parseExactly(text) {
   return JSON.parse(text, keepDigits);
 }
 
-/** @param {Reply} reply @returns {Promise<Result>} */
-export const resultOf = async (reply) => parseExactly(await reply.body.text());
+/** @param {Reply} reply @param {AbortSignal} signal @returns {Promise<Result>} */
+export async function resultOf(reply, signal) {
+  const text = await reply.body.text();
+  signal.throwIfAborted();
+  return parseExactly(text);
+}
 
 /**
  * Not `fetch`, which cannot tell how far an upload has come.

@@ -16,6 +16,12 @@ export function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** @param {import("./api.js").Result} result */
+export function verdictText({ ok, errors, warnings = [] }) {
+  if (!ok) return plural(errors.length, "error");
+  return warnings.length > 0 ? `No errors, ${plural(warnings.length, "warning")}` : "No errors";
+}
+
 /**
  * Of an expression, only a factor of the whole is scaled, as in "8.18 G × batch".
  * @param {Size} size @param {number} base @param {string[]} units

@@ -2,7 +2,10 @@
 // page keeps a light copy to post instead.
 import { Refusal } from "./api.js";
 
-const LARGEST_COPIED = 64 << 20;
+/** @typedef {import("./api.js").Call} Call @typedef {import("./api.js").Reply} Reply */
+
+const LARGEST_COPIED = 4 << 20;
+const LARGEST_COPIED_JSON = 64 << 20;
 const END_LENGTH = 4096;
 
 export const CHANGED = "This file has changed on disk since it was opened. Open it again to check the new version.";
@@ -16,6 +19,8 @@ async function endsOf(file) {
 export class KeptFile {
   /** All of it, in memory. @type {Blob | undefined} */
   #copy;
+  /** @type {Blob | undefined} */
+  #weightless;
   #ends;
 
   /** @param {File} original */
@@ -32,7 +37,7 @@ export class KeptFile {
 
   /** Whether it is binary, and so a .onnx file if /infer takes it. */
   async isBinary() {
-    return !/^\s*\{\s*["}]/.test(await (this.#copy ?? this.original).slice(0, 256).text());
+    return !/^\s*\{\s*["}]/.test(await (this.#copy ?? this.#weightless ?? this.original).slice(0, 256).text());
   }
 
   /**
@@ -50,15 +55,22 @@ export class KeptFile {
   }
 
   /**
-   * A body that gets the same replies.
+   * A body that gets the same replies. A large .onnx file is uploaded once, for its form without weights.
+   * @param {Call["route"]} route @param {(call: Call) => Promise<Reply>} post
    * @returns {Promise<Blob>}
    */
-  async lightBody() {
-    return this.send(async (body) => {
-      if (body.size <= LARGEST_COPIED) {
-        return (this.#copy ??= new Blob([await body.arrayBuffer()]));
-      }
-      return body;
-    });
+  async lightBody(route, post) {
+    return (
+      this.#weightless ??
+      this.send(async (body) => {
+        const isOnnx = route === "infer" && (await this.isBinary());
+        if (body.size <= (isOnnx ? LARGEST_COPIED : LARGEST_COPIED_JSON)) {
+          return (this.#copy ??= new Blob([await body.arrayBuffer()]));
+        }
+        return isOnnx
+          ? (this.#weightless = (await post({ route, body, options: [["format", "weightless"]] })).body)
+          : body;
+      })
+    );
   }
 }

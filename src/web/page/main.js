@@ -2,7 +2,7 @@
 import { Refusal } from "./api.js";
 import { curlCommand } from "./curl.js";
 import { byId } from "./dom.js";
-import { plural } from "./format.js";
+import { verdictText } from "./format.js";
 import { Session } from "./session.js";
 import { exampleUrl, sourceOf } from "./source.js";
 import { placeOfFinding, placeOfItem } from "./text/places.js";
@@ -101,7 +101,7 @@ function onAnswer(answer) {
   editor.markErrors(result.errors.slice(0, MOST_PROBLEMS).map(placeOfFinding));
   results.show(answer);
   showFindings(result, results.network, actions());
-  showStatus(result.ok ? "ok" : "error", result.ok ? "No errors" : plural(result.errors.length, "error"));
+  showStatus(result.ok ? "ok" : "error", verdictText(result));
   setState("answered");
 }
 

@@ -1,5 +1,5 @@
 // Keeps one answer up to date with a model that changes at each keystroke.
-import { post, Refusal, resultOf } from "./api.js";
+import { post, Refusal, resultOf, WHOLE_DEPTH } from "./api.js";
 import { KeptFile } from "./kept-file.js";
 import { askForToken, storedToken } from "./views/token.js";
 
@@ -14,6 +14,9 @@ import { askForToken, storedToken } from "./views/token.js";
  * @property {Result} free The result with no symbol bound: only it tells which sizes are valid.
  * @property {Result} result The result at the chosen sizes.
  * @property {{sizes?: string, shapes?: string}} refusals Why the daemon would not take what is in those fields.
+ * @property {Map<string, string>} sizes The chosen sizes that `result` is for.
+ * @property {(options: Pairs, sizes: Map<string, string>, signal: AbortSignal) => Promise<Result>} ask Asks something
+ *   else about the same model.
  *
  * @typedef {object} Listener
  * @property {() => void} onBusy
@@ -24,8 +27,6 @@ import { askForToken, storedToken } from "./views/token.js";
 
 const TYPING_PAUSE_MS = 80;
 const NOTICEABLE_MS = 400;
-/** Deeper than any model's scopes. */
-const WHOLE_DEPTH = "100";
 
 /** @param {unknown} error @param {number} status @returns {error is Refusal} */
 const isRefusal = (error, status) => error instanceof Refusal && error.status === status;
@@ -37,6 +38,8 @@ export class Session {
   sizes = new Map();
   /** Inputs' replaced shapes. @type {Map<string, string>} */
   shapes = new Map();
+  /** `train`, `amp` and `fit`, which only the calls about memory carry. @type {Pairs} */
+  memorySettings = [];
   /** The last result with no symbol bound, and the shapes that it is for.
    * @type {{source: Source, shapes: Pairs, result: Result} | undefined} */
   #free;
@@ -86,7 +89,7 @@ export class Session {
    * @returns {Call}
    */
   call(include) {
-    return { ...this.source, options: [["include", include], ...this.#sizeOptions()] };
+    return { ...this.source, options: [["include", include], ...this.memorySettings, ...this.#sizeOptions()] };
   }
 
   /** The source's .onnx file, weights and all, with its shapes declared. @param {(text: string) => void} onProgress */
@@ -143,7 +146,7 @@ export class Session {
   async #answer(signal) {
     const { source, file } = this;
     const send = (/** @type {Call} */ call) => postWithToken(call, signal, this.#report);
-    const body = file ? await file.lightBody() : source.body;
+    const body = file ? await file.lightBody(source.route, send) : source.body;
     /** @param {Pairs} sizeOptions */
     const infer = async (sizeOptions) => {
       /** @type {Pairs} */
@@ -153,35 +156,39 @@ export class Session {
       const reply = await send({ ...call, options: [...options, ["depth", WHOLE_DEPTH]] }).catch((error) =>
         isRefusal(error, 413) ? send(call) : Promise.reject(error),
       );
-      const result = await resultOf(reply);
-      signal.throwIfAborted();
-      return result;
+      return resultOf(reply, signal);
     };
 
     // Once the model itself has been read, a 400 is about the fields, and the model stays on show.
     /** @type {Answer["refusals"]} */
     const refusals = {};
+    /** @template T @param {"sizes" | "shapes"} fields @param {T | undefined} fallback @returns {(error: unknown) => T} */
+    const blame = (fields, fallback) => (error) => {
+      if (!fallback || !isRefusal(error, 400)) throw error;
+      refusals[fields] = error.message;
+      return fallback;
+    };
+
     const shapes = [...this.shapes];
-    let free = this.#free?.source === source ? this.#free : undefined;
+    let last = this.#free?.source === source ? this.#free : undefined;
     // Shapes can come with the model, as in a link. Their fields must be there even if they are refused.
-    if (!free && shapes.length > 0) free = this.#free = { source, shapes: [], result: await infer([]) };
-    try {
-      if (JSON.stringify(free?.shapes) !== JSON.stringify(shapes)) {
-        free = this.#free = { source, shapes, result: await infer(this.#sizeOptions(shapes, [])) };
-      }
-    } catch (error) {
-      if (!free || !isRefusal(error, 400)) throw error;
-      refusals.shapes = error.message;
-    }
-    const unbound = /** @type {NonNullable<typeof free>} */ (free).result;
-    let result = unbound;
-    try {
-      if (this.#bound().length > 0) result = await infer(this.#sizeOptions());
-    } catch (error) {
-      if (!isRefusal(error, 400)) throw error;
-      refusals.sizes = error.message;
-    }
-    return { source, free: unbound, result, refusals };
+    if (!last && shapes.length > 0) last = this.#free = { source, shapes: [], result: await infer([]) };
+    const free = (this.#free =
+      last && JSON.stringify(last.shapes) === JSON.stringify(shapes)
+        ? last
+        : await infer(this.#sizeOptions(shapes, [])).then(
+            (result) => ({ source, shapes, result }),
+            blame("shapes", last),
+          ));
+    const bound = this.#bound();
+    const result = bound.length > 0 ? await infer(this.#sizeOptions()).catch(blame("sizes", free.result)) : free.result;
+
+    /** @type {Answer["ask"]} */
+    const ask = async (options, sizes, ownSignal) => {
+      const call = { route: source.route, body, options: [...options, ...this.#sizeOptions(free.shapes, [...sizes])] };
+      return resultOf(await postWithToken(call, ownSignal, () => {}), ownSignal);
+    };
+    return { source, free: free.result, result, refusals, sizes: new Map(refusals.sizes ? [] : bound), ask };
   }
 }
 

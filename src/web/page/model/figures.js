@@ -5,13 +5,19 @@ import { sampleSizes } from "./sample.js";
 /**
  * @typedef {import("./network.js").Item} Item
  * @typedef {import("../api.js").Size} Size
- * @typedef {"parameters" | "flops" | "bytes"} Measure
+ * @typedef {import("../api.js").Row} Row
+ * @typedef {"parameters" | "flops" | "bytes" | "peak"} Measure
  */
+
+/** @param {Row} row */
+const keyOf = ({ scope, op, repeats }) => `${repeats} ${op} ${scope}`;
 
 export class Figures {
   /** @type {Map<string, number>} */
   #values = new Map();
   #allFlops;
+  /** What each row of the summary holds when memory peaks. @type {Map<string, Size | null | undefined>} */
+  #held = new Map();
 
   /** @param {import("../api.js").Result} [result] */
   constructor(result) {
@@ -19,6 +25,15 @@ export class Figures {
     this.sizes = result ? sampleSizes(result) : new Map();
     // A share of part of a model would mislead.
     this.#allFlops = result?.ok ? this.value(result.totals?.flops) : NaN;
+  }
+
+  /** @param {Row[]} rows From another call, so they are told by their scopes. */
+  setPeak(rows) {
+    this.#held = new Map(rows.map((row) => [keyOf(row), row.memory]));
+  }
+
+  get hasPeak() {
+    return this.#held.size > 0;
   }
 
   /** @param {Size | null | undefined} size */
@@ -32,6 +47,7 @@ export class Figures {
   own(item, measure) {
     if (item.status !== "ok") return NaN;
     if (item.kind === "output") return 0;
+    if (measure === "peak") return item.row && item.copies === 1 ? this.total(item, measure) : NaN;
     if (item.kind === "bundle") return item.children.reduce((sum, child) => sum + this.own(child, measure), 0);
     if (item.kind !== "step" && item.children.length > 0) {
       if (item.copies === 1) return this.total(item, measure);
@@ -45,6 +61,7 @@ export class Figures {
   total(item, measure) {
     const { row } = item;
     if (!row) return item.children.length > 0 && item.kind !== "bundle" ? NaN : this.own(item, measure) * item.copies;
+    if (measure === "peak") return this.value(this.#held.get(keyOf(row)));
     return row.status === "ok" ? this.value(measure === "bytes" ? row.output_bytes : row[measure]) : NaN;
   }
 

@@ -34,6 +34,8 @@
  * @property {import("../api.js").Size | null} [flops]
  * @property {import("../api.js").Size | null} [parameterCount]
  * @property {Finding} [error]
+ * @property {Finding[]} [warnings]
+ * @property {boolean} [isWarned] It has a warning, or something inside it has.
  *
  * @typedef {{item: Item, tensor: Tensor | undefined}} Port One output of an item.
  * @typedef {{from: Item, to: Item, tensor: Tensor | undefined}} Edge
@@ -72,6 +74,20 @@ export class Network {
     to.incoming.push(edge);
   }
 
+  /** Needs the outline. @param {import("../api.js").Result} result */
+  markFindings({ errors, warnings = [] }) {
+    for (const error of errors) {
+      const item = this.named.get(error.node);
+      if (item?.status === "error") item.error = error;
+    }
+    for (const warning of warnings) {
+      const item = this.named.get(warning.node);
+      if (!item) continue;
+      (item.warnings ??= []).push(warning);
+      for (const marked of [...ancestorsOf(item), item]) marked.isWarned = true;
+    }
+  }
+
   /**
    * The items from a finding's node back to each origin.
    * @param {Finding | undefined} finding
@@ -85,6 +101,9 @@ export class Network {
 
 /** The root block's path is empty, and so is the name of a node without outputs. @param {Item} item */
 export const labelOf = (item) => item.name || `(${item.op})`;
+
+/** `linear` for `nn.functional.linear`. @param {Item} item */
+export const shortOpOf = ({ op }) => op.slice(op.lastIndexOf(".") + 1);
 
 /** The same for an item in each answer. @param {Item} item */
 export const identityOf = (item) => `${item.kind} ${item.name}`;

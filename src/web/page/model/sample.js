@@ -1,19 +1,26 @@
 // Formulas cannot be compared, so the page shows and sorts figures at one set of typical sizes that the model accepts.
 import { compile, wordsOf } from "./formula.js";
+import { isFromData } from "./symbols.js";
 
 /** @typedef {import("../api.js").Result} Result */
 
-const TYPICAL = { batch: 1, side: 224, length: 128 };
+const TYPICAL = { batch: 1, side: 224, length: 128, audio: 16000 };
+/** @type {[RegExp, number][]} */
+const TYPICAL_BY_NAME = [
+  [/batch/i, TYPICAL.batch],
+  [/height|width/i, TYPICAL.side],
+  [/seq|len|time|steps/i, TYPICAL.length],
+  [/samples/i, TYPICAL.audio],
+];
 const MOST_REPAIRS = 16;
 const FARTHEST_STEPS = 1024;
 
-/** @param {string} name @param {Result} result */
-function typicalSize(name, { inputs = [], symbols = {} }) {
+/** By its name, or else by its place in an input. @param {string} name @param {Result} result */
+function typicalSize(name, { inputs = [] }) {
+  const named = TYPICAL_BY_NAME.find(([pattern]) => pattern.test(name));
+  if (named) return named[1];
   const shape = inputs.find((input) => input.shape?.includes(name))?.shape ?? [];
-  const isBatch = Object.keys(symbols).some((other) => /batch/i.test(other))
-    ? /batch/i.test(name)
-    : shape.length > 1 && shape[0] === name && !/seq|len|time|steps/i.test(name);
-  if (isBatch) return TYPICAL.batch;
+  if (shape.length > 1 && shape[0] === name) return TYPICAL.batch;
   const isImage = shape.length === 4 && shape.slice(1).filter((size) => typeof size === "string").length > 1;
   return isImage ? TYPICAL.side : TYPICAL.length;
 }
@@ -35,14 +42,14 @@ function* sizesNear({ min = 1, max = Infinity, multiple_of: multiple = 1 }, size
  * @returns {Map<string, number>}
  */
 export function sampleSizes(result) {
-  const ranges = new Map(Object.entries(result.symbols ?? {}));
+  const ranges = new Map(Object.entries(result.symbols ?? {}).filter(([name]) => !isFromData(name, result)));
   const sizes = new Map();
   for (const [name, range] of ranges) sizes.set(name, sizesNear(range, typicalSize(name, result)).next().value);
 
   // A condition on a size that the data decides is not the sample's to meet.
   const conditions = [...result.constraints, ...(result.assumptions ?? [])]
     .map(({ expr }) => ({ words: new Set(wordsOf(expr)), holds: compile(expr) }))
-    .filter(({ words }) => [...words].every((word) => ranges.has(word) || !/^_\d+$/.test(word)));
+    .filter(({ words }) => [...words].every((word) => !isFromData(word, result)));
   const unmet = () => conditions.filter(({ holds }) => !holds(sizes));
 
   /** @param {typeof conditions} failing */

@@ -1,7 +1,7 @@
 // The boxes and frames of the drawing.
 import { svg } from "../dom.js";
 import { scaledText, shareText, shorten } from "../format.js";
-import { isGroup, labelOf, repeatsOf } from "../model/network.js";
+import { isGroup, labelOf, repeatsOf, shortOpOf } from "../model/network.js";
 
 /**
  * @typedef {import("../model/network.js").Item} Item
@@ -70,7 +70,8 @@ export function cardOf(item, scene, figures, folding) {
   const isClosed = isGroup(item) && !isMerge;
   const isStep = item.kind === "step" || isMerge;
   const lines = isClosed ? [titleOf(item), describe(item, figures)].filter(Boolean) : [nameOf(item)];
-  if (isStep && !item.label.startsWith(item.op)) lines.unshift(shorten(item.op, LONGEST_LINE));
+  if (isStep && item.label && !item.label.startsWith(shortOpOf(item)))
+    lines.unshift(shorten(shortOpOf(item), LONGEST_LINE));
   const parts = isClosed ? largestParts(item, figures, folding) : [];
   const share = isMerge ? 0 : figures.shareOf(item);
 
@@ -79,12 +80,15 @@ export function cardOf(item, scene, figures, folding) {
   const height = 10 + (lines.length + parts.length) * LINE_HEIGHT + (parts.length > 0 ? 10 : 0);
   const lineAt = (/** @type {number} */ index) => 5 + (index + 0.5) * LINE_HEIGHT - height / 2;
   const radius = isClosed || isStep ? 7 : height / 2;
-  const badge = item.status === "error" ? "!" : scene.cut.has(item) ? "…" : isClosed && "+";
+  const badge = item.status === "error" || item.isWarned ? "!" : scene.cut.has(item) ? "…" : isClosed && "+";
 
   const draw = (/** @type {Point} */ { x, y }) =>
     svg(
       "g",
-      { class: `node ${item.kind} ${item.status}${isClosed ? " closed" : ""}`, transform: `translate(${x},${y})` },
+      {
+        class: `node ${item.kind} ${item.status}${isClosed ? " closed" : ""}${item.isWarned ? " warned" : ""}`,
+        transform: `translate(${x},${y})`,
+      },
       svg("title", {}, item.error?.message ?? (item.leadsTo ? `Show ${item.leadsTo.name}` : labelOf(item))),
       ...(isClosed && repeatsOf(item) > 1 ? [8, 4, 0] : [0]).map((shift) =>
         centredRect({ width, height }, radius, shift),

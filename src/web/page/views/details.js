@@ -98,6 +98,7 @@ export function showDetails(network, figures, item, select) {
     html("p", { class: "note" }, [item.op, item.source].filter(Boolean).join(" · ")),
     repeatPicker(item, select),
     item.error && html("p", { class: "failure" }, item.error.message),
+    ...(item.warnings ?? []).map(({ message }) => html("p", { class: "warning" }, message)),
     item.causedBy && html("p", {}, "Skipped, since ", linkTo(item.causedBy), " failed."),
     ...tensorList("Inputs", item.inputs, linkTo),
     ...tensorList(isRepeated ? "Outputs of the first" : "Outputs", item.status === "ok" ? item.outputs : [], linkTo),

@@ -31,6 +31,8 @@ export class Drawing {
   #traced = [];
   /** The view moves for a new selection, but not for a new answer. */
   #mustReveal = true;
+  /** Where the user was, before the page went to an error. @type {ScrollToOptions | undefined} */
+  #place;
   #turn = 0;
   #onSelect;
 
@@ -48,7 +50,7 @@ export class Drawing {
 
   reset() {
     this.#folding.reset();
-    this.#selected = undefined;
+    this.#selected = this.#place = undefined;
     this.#clear();
   }
 
@@ -62,6 +64,9 @@ export class Drawing {
   /** @param {Item | undefined} item @param {Item[][]} trails @param {boolean} byUser */
   select(item, trails, byUser) {
     this.#mustReveal ||= byUser || (item && identityOf(item)) !== (this.#selected && identityOf(this.#selected));
+    if (byUser) this.#place = undefined;
+    else if (item && !this.#selected && this.#shown)
+      this.#place = { left: this.#frame.scrollLeft, top: this.#frame.scrollTop };
     this.#selected = item;
     this.#traced = trails.flat().filter((step) => step.drawn);
     this.#folding.reveal(item, byUser);
@@ -195,7 +200,8 @@ export class Drawing {
     const frames = [...picture.root.querySelectorAll(".frame")];
     const outline = frames[[...picture.frames.values()].indexOf(/** @type {SVGElement} */ (main))];
     const near = selected ? [...selected.incoming.map(({ from }) => from), ...this.#traced] : [...picture.boxes.keys()];
-    if (outline) this.#viewport.reveal(outline, []);
+    if (!selected && this.#place) this.#frame.scrollTo(this.#place);
+    else if (outline) this.#viewport.reveal(outline, []);
     else
       this.#viewport.reveal(
         main,

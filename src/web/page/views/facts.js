@@ -3,6 +3,9 @@ import { html } from "../dom.js";
 
 /** @typedef {import("../api.js").Size} Size */
 
+/** @param {string} formula */
+export const formulaView = (formula) => html("dd", { class: "formula", tabindex: 0, title: formula }, formula);
+
 /**
  * One entry of a <dl class="facts">. A formula that `format` cannot shorten goes under its value at the typical sizes.
  * @param {string} title @param {Size | null | undefined} size @param {(size: Size) => string} format
@@ -20,6 +23,6 @@ export function factView(title, size, format, figures) {
     html("dt", {}, title),
     !isFormula && html("dd", { title: size }, text),
     sampled && html("dd", { class: "sampled" }, format(value)),
-    isFormula && html("dd", { class: "formula", tabindex: 0, title: size }, text),
+    isFormula && formulaView(text),
   );
 }

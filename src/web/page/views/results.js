@@ -9,6 +9,7 @@ import { showDetails } from "./details.js";
 import { Drawing } from "./drawing.js";
 import { Fields } from "./fields.js";
 import { FilePanel } from "./file-panel.js";
+import { MemoryPanel } from "./memory.js";
 import { faultOfSize, showSizes } from "./sizes.js";
 import { Table } from "./table.js";
 import { showTotals } from "./totals.js";
@@ -30,6 +31,7 @@ export class Results {
   #sizeFields;
   #shapeFields;
   #filePanel;
+  #memoryPanel;
   #onSelect;
 
   /**
@@ -40,6 +42,13 @@ export class Results {
     this.#sizeFields = new Fields(byId("symbols"), session.sizes, () => session.refresh(), faultOfSize);
     this.#shapeFields = new Fields(byId("upload-inputs"), session.shapes, () => session.refresh());
     this.#filePanel = new FilePanel(session);
+    this.#memoryPanel = new MemoryPanel(session, {
+      onSelect: (item) => this.select(item),
+      onRows: (rows) => {
+        this.#figures.setPeak(rows);
+        this.#table.update();
+      },
+    });
     this.#onSelect = onSelect;
   }
 
@@ -48,7 +57,15 @@ export class Results {
     this.network = new Network();
     this.#figures = new Figures();
     this.#chosen = this.#failed = this.#source = undefined;
-    for (const view of [this.#drawing, this.#table, this.#sizeFields, this.#shapeFields, this.#filePanel]) view.reset();
+    for (const view of [
+      this.#drawing,
+      this.#table,
+      this.#sizeFields,
+      this.#shapeFields,
+      this.#filePanel,
+      this.#memoryPanel,
+    ])
+      view.reset();
     byId("constraints").replaceChildren();
     showDetails(this.network, this.#figures, undefined, (item) => this.select(item));
     showTotals(undefined, this.#figures);
@@ -58,17 +75,15 @@ export class Results {
   show(answer) {
     const { source, free, result, refusals } = answer;
     const network = (this.network = result.blocks ? networkOfBlocks(result) : networkOfGraph(result));
-    for (const error of result.errors) {
-      const item = network.named.get(error.node);
-      if (item?.status === "error") item.error = error;
-    }
     network.root = outlineOf(network, result);
+    network.markFindings(result);
     this.#figures = new Figures(result);
     for (const view of [this.#drawing, this.#table]) view.load(network, this.#figures);
     showSizes(this.#sizeFields, free, refusals.sizes);
     showInputShapes(this.#shapeFields, typeof source.body === "string" ? [] : (free.inputs ?? []), refusals.shapes);
     this.#filePanel.show(answer);
     showTotals(result, this.#figures);
+    this.#memoryPanel.show({ answer, network, figures: this.#figures });
 
     // An edit that breaks the model leads to its error. Sizes that do so are often only on the way to others, as 11 is
     // to 116, so they leave the user's selection alone.

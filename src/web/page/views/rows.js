@@ -1,7 +1,7 @@
 // The cells of the table's rows.
 import { html } from "../dom.js";
 import { bytesText, scaledText, shapeText, shareText } from "../format.js";
-import { isGroup, labelOf, repeatsOf } from "../model/network.js";
+import { isGroup, labelOf, repeatsOf, shortOpOf } from "../model/network.js";
 
 /**
  * @typedef {import("../model/network.js").Item} Item
@@ -37,7 +37,7 @@ export function nameView(name, { head, tail } = { head: 0, tail: 0 }) {
 /** What follows a name: the number of repeats, and the op unless the name says it. @param {Item} item @param {string} name */
 export const nameNotes = (item, name) => [
   repeatsOf(item) > 1 && html("span", { class: "repeats" }, `×${repeatsOf(item)}`),
-  item.op && !name.includes(item.op) && html("span", { class: "op" }, item.op),
+  !name.includes(shortOpOf(item)) && html("span", { class: "op" }, shortOpOf(item)),
 ];
 
 /** @param {Item} item */
@@ -66,13 +66,13 @@ export function figureCell(item, measure, figures, isAlone) {
   const value = isAlone || isEach ? figures.own(item, measure) : figures.total(item, measure);
   const isPort = !item.row && (item.children[0] ?? item).kind !== "step" && item.kind !== "container";
   const cell = html("span", { role: "gridcell", class: measure });
-  if (value === 0 || item.status !== "ok" || (isPort && Number.isNaN(value))) return cell;
+  if (value === 0 || item.status !== "ok" || ((isPort || measure === "peak") && Number.isNaN(value))) return cell;
   if (Number.isNaN(value)) {
     cell.append("?");
     cell.title = "It cannot be worked out for these sizes";
     return cell;
   }
-  cell.append(measure === "bytes" ? bytesText(value) : scaledText(value));
+  cell.append(measure === "bytes" || measure === "peak" ? bytesText(value) : scaledText(value));
   cell.title = value.toLocaleString("en") + (isEach ? ` in each of ${item.copies} repeats` : "");
   cell.classList.toggle("each", isEach);
   if (measure !== "flops") return cell;

@@ -2,9 +2,10 @@
 import { byId, html, setChildren } from "../dom.js";
 import { rangeText, shapeText } from "../format.js";
 import { wordsOf } from "../model/formula.js";
+import { isFromData, labelOfSymbol } from "../model/symbols.js";
 
 const MOST_CONSTRAINTS = 200;
-const GENERATED = /^_\d+$/;
+const MOST_TIED = 3;
 /** The constraints that a symbol's range says in full. */
 const SUMMED_UP = /^\S+ (% \d+ == 0|[<>=]= \d+)$/;
 
@@ -23,17 +24,9 @@ function listConditions(title, why, conditions) {
 export const faultOfSize = ({ value, validity }) =>
   validity.badInput || !/^\d*$/.test(value) ? "A size is a whole number from 0 up, so this one is left free." : "";
 
-/**
- * A size that an input leaves unnamed gets a name such as `_1`, so its label says where it is. Undefined for such a
- * size that no input has: the data decides it.
- * @param {string} name @param {import("../api.js").Tensor[]} inputs
- */
-function labelOfSymbol(name, inputs) {
-  if (!GENERATED.test(name)) return name;
-  const input = inputs.find((tensor) => wordsOf(shapeText(tensor)).includes(name));
-  const axis = input?.shape?.indexOf(name) ?? -1;
-  return input && `${name} (${input.name}${axis < 0 ? "" : `, axis ${axis}`})`;
-}
+/** @param {import("../api.js").SymbolRange} range */
+const conditionText = ({ tied_to: others = [] }) =>
+  others.length > 0 && others.length <= MOST_TIED ? `tied to ${others.join(", ")}` : "see the conditions";
 
 /** What to say when there is no field. @param {import("../api.js").Tensor[]} inputs */
 function whyNoFields(inputs) {
@@ -47,18 +40,17 @@ function whyNoFields(inputs) {
  * @param {import("../api.js").Result} free A result with nothing bound.
  * @param {string | undefined} refusal
  */
-export function showSizes(fields, { ok, inputs = [], symbols = {}, constraints, assumptions = [] }, refusal) {
-  const named = Object.entries(symbols)
-    .map(([name, range]) => ({ name, range, label: labelOfSymbol(name, inputs) }))
-    .filter(({ label }) => label);
+export function showSizes(fields, free, refusal) {
+  const { ok, inputs = [], symbols = {}, constraints, assumptions = [] } = free;
+  const named = Object.entries(symbols).filter(([name]) => !isFromData(name, free));
   const constrained = new Set(
     [...constraints, ...assumptions].filter(({ expr }) => !SUMMED_UP.test(expr)).flatMap(({ expr }) => wordsOf(expr)),
   );
   fields.show(
-    named.map(({ name, label, range }) => ({
+    named.map(([name, range]) => ({
       name,
-      label,
-      note: [rangeText(range), constrained.has(name) && "see the conditions"].filter(Boolean).join("; ") || "any size",
+      label: labelOfSymbol(name, free),
+      note: [rangeText(range), constrained.has(name) && conditionText(range)].filter(Boolean).join("; ") || "any size",
       // The arrow keys then step through the valid sizes. A size past an assumed bound may be valid too.
       attributes: {
         type: "number",

@@ -15,7 +15,7 @@ const ROW_HEIGHT = 26;
 const SPARE_ROWS = 6;
 const ROOM = { room: 40, opensRuns: true };
 /** @type {Measure[]} */
-const MEASURES = ["parameters", "flops", "bytes"];
+const MEASURES = ["parameters", "flops", "bytes", "peak"];
 
 export class Table {
   #frame = byId("table");
@@ -32,6 +32,8 @@ export class Table {
   #order;
   /** @type {Item | undefined} */
   #selected;
+  /** Where the user was, before the page went to an error. @type {number | undefined} */
+  #place;
   #onSelect;
 
   /** @param {(item: Item) => void} onSelect */
@@ -72,7 +74,7 @@ export class Table {
   reset() {
     this.#search.value = "";
     this.#folding.reset();
-    this.#selected = undefined;
+    this.#selected = this.#place = undefined;
     this.load(new Network(), new Figures());
     this.#sortBy(undefined);
   }
@@ -87,10 +89,20 @@ export class Table {
   /** @param {Item | undefined} item @param {boolean} byUser */
   select(item, byUser) {
     const isNew = byUser || (item && identityOf(item)) !== (this.#selected && identityOf(this.#selected));
+    if (byUser) this.#place = undefined;
+    else if (item && !this.#selected) this.#place = this.#frame.scrollTop;
     this.#selected = item;
     this.#folding.reveal(item, byUser);
     this.#list();
+    if (isNew && !item && this.#place !== undefined) this.#frame.scrollTop = this.#place;
     if (isNew) this.#scrollToSelection();
+  }
+
+  /** Call it when the figures have learnt or lost what each scope holds at the peak, which then has the last column. */
+  update() {
+    if (this.#order === "bytes" || this.#order === "peak") this.#order = this.#figures.hasPeak ? "peak" : "bytes";
+    this.#frame.classList.toggle("at-peak", this.#figures.hasPeak);
+    this.#list();
   }
 
   /** Selects an item, and opens or closes it if it is a group. @param {Item} item */
@@ -125,9 +137,6 @@ export class Table {
   /** @param {Measure | undefined} order */
   #sortBy(order) {
     this.#order = order;
-    for (const measure of MEASURES) {
-      byId(`sort-${measure}`).parentElement?.setAttribute("aria-sort", measure === order ? "descending" : "none");
-    }
     this.#frame.scrollTop = 0;
     this.#list();
   }
@@ -184,6 +193,9 @@ export class Table {
       : "";
     const note = sizes.size > 0 ? `Figures at ${sizesText(sizes)}` : "";
     Object.assign(byId("table-sizes"), { textContent: note, title: note });
+    for (const measure of MEASURES) {
+      byId(`sort-${measure}`).parentElement?.setAttribute("aria-sort", measure === this.#order ? "descending" : "none");
+    }
     this.#frame.classList.toggle("searching", Boolean(found));
     this.#frame.ariaRowCount = String(this.#rows.length + 1);
     this.#body.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
@@ -213,7 +225,7 @@ export class Table {
       "div",
       {
         id: `row-${index}`,
-        class: `row ${item.kind} ${item.status}`,
+        class: `row ${item.kind} ${item.status}${item.isWarned ? " warned" : ""}`,
         role: "row",
         "aria-rowindex": index + 2,
         "aria-level": depth + 1,
