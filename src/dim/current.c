@@ -1,6 +1,8 @@
 /* Brings a form up to date with the facts. Any form of a dim is true, so stopping short only costs simplicity. */
 #include "dim/algebra.h"
 
+enum { LONG_SUM = 8 };
+
 static dim replacement_of(struct dim_scope *scope, struct atom *atom)
 {
     /* Later facts can turn a replacement back into the atom that it replaces. */
@@ -60,12 +62,24 @@ static bool has_only_free_symbols(const struct expr *expr)
     return true;
 }
 
+static bool has_current_atoms(struct dim_scope *scope, const struct monomial *monomial)
+{
+    for (uint32_t i = 0; i < monomial->degree; i++)
+        if (!dim_same(atom_current(scope, monomial->atoms[i]), monomial->atoms[i]->self))
+            return false;
+    return true;
+}
+
 static dim rebuild(struct dim_scope *scope, const struct expr *expr)
 {
     if (has_only_free_symbols(expr))
         return (dim){0, expr};
-    dim total = dim_of(0);
-    for (uint32_t t = 0; t < expr->count; t++) {
+    /* Adding term by term is quadratic, and a long sum, such as a running total, is mostly up to date. */
+    uint32_t kept = 0;
+    while (expr->count >= LONG_SUM && kept < expr->count && has_current_atoms(scope, expr->terms[kept].monomial))
+        kept++;
+    dim total = expr_intern(scope, expr->terms, kept, 0);
+    for (uint32_t t = kept; t < expr->count; t++) {
         dim product = dim_of(1);
         for (uint32_t i = 0; i < expr->terms[t].monomial->degree; i++)
             product = poly_mul(scope, product, atom_current(scope, expr->terms[t].monomial->atoms[i]));

@@ -133,6 +133,23 @@ START_TEST(constraints_are_solved_and_simplify_earlier_dims)
 }
 END_TEST
 
+START_TEST(a_running_total_takes_work_in_step_with_its_terms)
+{
+    enum { TERMS = 100, STEPS_PER_TERM = 12 };
+    dim h = dim_from("h"), total = dim_of(0);
+    ck_assert(dim_require_at_most(engine.scope, dim_of(2), h));
+    uint64_t work_before = engine.guard.work_left;
+    for (int64_t divisor = 2; divisor < 2 + TERMS; divisor++)
+        total = dim_add(engine.scope, total, dim_div(engine.scope, h, dim_of(divisor)));
+    dim n = dim_from("n");
+    total = dim_add(engine.scope, total, n);
+    ck_assert_uint_lt(work_before - engine.guard.work_left, (uint64_t)TERMS * TERMS / 2 * STEPS_PER_TERM);
+    /* Later facts still reach every term: 3 // 2 + 3 // 3 + 5. */
+    ck_assert(dim_require_equal(engine.scope, h, dim_of(3)) && dim_require_equal(engine.scope, n, dim_of(5)));
+    ck_assert_str_eq(dim_string(total), "7");
+}
+END_TEST
+
 START_TEST(overflow_is_flagged_and_never_wraps)
 {
     ck_assert(dim_is_unknown(dim_mul(engine.scope, dim_of(INT64_MAX), dim_of(2))));
@@ -272,6 +289,7 @@ Suite *dim_suite(void)
     TCase *tcase = engine_tcase(suite, "forms");
     tcase_add_loop_test(tcase, an_expression_takes_its_plainest_form, 0, COUNT_OF(forms));
     tcase_add_loop_test(tcase, constraints_are_solved_and_simplify_earlier_dims, 0, COUNT_OF(solutions));
+    tcase_add_test(tcase, a_running_total_takes_work_in_step_with_its_terms);
     tcase_add_test(tcase, overflow_is_flagged_and_never_wraps);
     tcase_add_test(tcase, a_rollback_forgets_what_was_learned);
     tcase_add_test(tcase, a_branch_constrains_only_where_it_is_taken);
