@@ -44,13 +44,27 @@ static size_t add_character(struct buffer *out, struct text *rest)
     return width;
 }
 
+/* How many bytes at the start are printable ASCII. */
+static size_t plain_length(struct text text)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    size_t plain = 0;
+    for (uint64_t word; plain + sizeof word <= text.length; plain += sizeof word) {
+        memcpy(&word, text.bytes + plain, sizeof word);
+        /* Eight at a time: each of these sets a byte's top bit if it is past ASCII, DEL, or a control. */
+        if ((word | (word + ones) | (word - ' ' * ones)) & 0x80 * ones)
+            break;
+    }
+    while (plain < text.length && text.bytes[plain] >= ' ' && text.bytes[plain] <= '~')
+        plain++;
+    return plain;
+}
+
 size_t write_printable(struct buffer *out, struct text text)
 {
     size_t width = 0;
     while (text.length) {
-        size_t plain = 0;
-        while (plain < text.length && text.bytes[plain] >= ' ' && text.bytes[plain] <= '~')
-            plain++;
+        size_t plain = plain_length(text);
         buffer_add(out, (struct text){text.bytes, plain});
         text = (struct text){text.bytes + plain, text.length - plain};
         width += plain + (text.length ? add_character(out, &text) : 0);
@@ -84,6 +98,12 @@ struct cell {
     size_t start, length, width;
 };
 
+static struct cell add_cell(struct buffer *printable, struct text text)
+{
+    size_t start = printable->length, width = write_printable(printable, text);
+    return (struct cell){start, printable->length - start, width};
+}
+
 static void add_repeated(struct buffer *out, char c, size_t count)
 {
     memset(buffer_reserve(out, count), c, count);
@@ -116,15 +136,15 @@ size_t table_write(struct table *table, struct buffer *out)
     struct arena *arena = table->cells.arena;
     size_t count = table->starts.count, columns = table->column_count, total = 0;
     table_cell(table);
-    struct buffer printable = {.arena = arena};
-    buffer_reserve(&printable, table->cells.length);
+    /* Most tables need no escape, and then each cell is as wide as it is long. */
+    bool is_plain = plain_length(buffer_text(&table->cells)) == table->cells.length;
+    struct buffer printable = is_plain ? table->cells : (struct buffer){.arena = arena};
     struct cell *cells = ARENA_ARRAY(arena, struct cell, count);
     size_t *widths = ARENA_ZEROED(arena, size_t, columns);
     for (size_t i = 0, column = 0; i < count; i++, column = column + 1 < columns ? column + 1 : 0) {
         const size_t *start = &table->starts.items[i];
-        cells[i].start = printable.length;
-        cells[i].width = write_printable(&printable, (struct text){table->cells.bytes + *start, start[1] - *start});
-        cells[i].length = printable.length - cells[i].start;
+        struct text text = {table->cells.bytes + *start, start[1] - *start};
+        cells[i] = is_plain ? (struct cell){*start, text.length, text.length} : add_cell(&printable, text);
         if (i < columns || !cells[i].length)
             continue;
         size_t title = cells[column].width ? cells[column].width : 1;
