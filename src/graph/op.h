@@ -5,7 +5,7 @@
 
 #include "graph/graph.h"
 
-enum { OPSET_NEWEST = 255 };
+enum { OPSET_NEWEST = 255, OP_SHORTCUTS = 2048 };
 
 struct op_call;
 
@@ -57,6 +57,7 @@ struct op_domain {
 struct op_catalog {
     const struct op_domain *domains;
     size_t domain_count;
+    _Atomic uint32_t *shortcuts; /* OP_SHORTCUTS of them, which start as 0 and are op_find's to keep; or NULL */
 };
 
 /* The row in force at that opset; its `def` is NULL if there is none. */

@@ -1,4 +1,6 @@
 /* Looks ops up in the catalog. A model does so once for each distinct op. */
+#include <stdatomic.h>
+
 #include "graph/op.h"
 
 /* Goes through the families of every vocabulary that has a domain of one name. */
@@ -45,6 +47,45 @@ static const struct op_def *first_row(struct rows *rows, struct text name)
     return NULL;
 }
 
+/* Where an earlier search has ended: the places of a domain, a family and a row, each from 1. A search through all the
+ * rows takes longer than the rest of a small model, and most of all when they are not in the CPU's caches. Any thread
+ * may replace a shortcut, so one counts only if it leads to the right names. */
+enum { PLACE_BITS = 10, PLACE_MASK = (1 << PLACE_BITS) - 1, LONGEST_OP_NAME = 64 };
+
+static _Atomic uint32_t *shortcut_for(const struct op_catalog *catalog, struct text domain, struct text name)
+{
+    uint32_t hash = (uint32_t)domain.length;
+    for (size_t i = 0; i < name.length && i < LONGEST_OP_NAME; i++)
+        hash = 31 * hash + (uint8_t)name.bytes[i];
+    return &catalog->shortcuts[hash % OP_SHORTCUTS];
+}
+
+static const struct op_def *first_row_by_shortcut(const struct op_catalog *catalog, struct rows *rows, struct text name)
+{
+    if (!catalog->shortcuts)
+        return first_row(rows, name);
+    _Atomic uint32_t *shortcut = shortcut_for(catalog, rows->name, name);
+    uint32_t places = atomic_load_explicit(shortcut, memory_order_relaxed);
+    if (places) {
+        const struct op_domain *domain = &catalog->domains[(places >> 2 * PLACE_BITS) - 1];
+        const struct op_family *family = domain->families[(places >> PLACE_BITS & PLACE_MASK) - 1];
+        const struct op_def *row = &family->ops[(places & PLACE_MASK) - 1];
+        if (text_is(name, row->name) && text_is(rows->name, domain->name)) {
+            rows->domain = domain;
+            return row;
+        }
+    }
+    const struct op_def *row = first_row(rows, name);
+    if (!row || !text_is(name, row->name))
+        return row;
+    size_t family = (size_t)(rows->family - rows->domain->families), place = (size_t)(row - rows->family[-1]->ops) + 1;
+    places =
+        (uint32_t)((size_t)(rows->next_domain - catalog->domains) << 2 * PLACE_BITS | family << PLACE_BITS | place);
+    if (family <= PLACE_MASK && place <= PLACE_MASK)
+        atomic_store_explicit(shortcut, places, memory_order_relaxed);
+    return row;
+}
+
 const struct op_def *op_domain_row(const struct op_domain *domain, struct text name)
 {
     return first_row(&(struct rows){domain, domain + 1, text_of(domain->name)}, name);
@@ -88,7 +129,7 @@ static struct op_binding bind_form(const struct op_domain *domain, struct text n
 struct op_binding op_find(const struct op_catalog *catalog, struct text domain, struct text name, int opset)
 {
     struct rows rows = rows_of(catalog, domain);
-    const struct op_def *first = first_row(&rows, name), *best = NULL;
+    const struct op_def *first = first_row_by_shortcut(catalog, &rows, name), *best = NULL;
     for (const struct op_def *row = first; row && row->name; row++)
         if (is_same_op(row, first) && row->since <= opset && (!best || row->since > best->since))
             best = row;

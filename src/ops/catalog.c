@@ -36,5 +36,7 @@ static const struct op_domain domains[] = {
     {"torch", torch_families, .newest_opset = 2, .convention = &torch_convention},
 };
 
-const struct op_catalog op_catalog = {domains, COUNT_OF(domains)};
-const struct op_catalog onnx_file_catalog = {domains + 1, COUNT_OF(domains) - 2};
+static _Atomic uint32_t shortcuts[OP_SHORTCUTS], onnx_file_shortcuts[OP_SHORTCUTS];
+
+const struct op_catalog op_catalog = {domains, COUNT_OF(domains), shortcuts};
+const struct op_catalog onnx_file_catalog = {domains + 1, COUNT_OF(domains) - 2, onnx_file_shortcuts};
