@@ -20,6 +20,13 @@ class InferTest(unittest.TestCase):
     def test_importing_does_not_import_torch(self) -> None:
         subprocess.run([sys.executable, "-c", "import shaped, sys; sys.exit('torch' in sys.modules)"], check=True)
 
+    def test_fixes_are_applied_to_a_copy(self) -> None:
+        node = {"op": "softmx", "inputs": ["a/b"], "attrs": {"axsi": 1}}
+        model = {"inputs": {"a/b": ["n", 3]}, "nodes": [node]}
+        fixed = shaped.apply_fix(model, shaped.infer(model).errors[0]["fix"])
+        self.assertEqual(fixed["nodes"], [{"op": "softmax", "inputs": ["a/b"], "attrs": {"axis": 1}}])
+        self.assertEqual(node["op"], "softmx")
+
     def test_every_form_of_body(self) -> None:
         graph = {"inputs": {"x": ["n", 3], "w": [3, 5]}, "nodes": [{"op": "matmul", "inputs": ["x", "w"]}]}
         self.assertEqual(shaped.infer(graph, {"n": 8}).outputs[0]["shape"], [8, 5])

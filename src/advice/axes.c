@@ -1,8 +1,9 @@
-/* Candidates for axes that are missing, extra or in the wrong order. They keep the numbers that the user wrote. */
+/* Candidates for axes that are in the wrong order, or were to be flattened. They keep the numbers that the user wrote.
+ */
 #include "advice/proposers.h"
 #include "shape/window.h"
 
-enum { MOST_CHANNELS = 4, LONGEST_WAY_BACK = 64, LARGEST_SIDE = 4096 };
+enum { LONGEST_WAY_BACK = 64 };
 
 static const struct insertion flatten = {"flat", {"flatten"}, {"nn.Flatten"}, {"Flatten"}, {"flatten_2d"}, {"Flatten"}};
 
@@ -11,12 +12,11 @@ static dim sample_size(struct advice *advice, const struct tensor *x)
     return dim_product(advice->scope, x->dims + 1, (size_t)x->rank - 1);
 }
 
-static struct candidate *propose_flatten(struct advice *advice, int cost, const struct tensor *x)
+void propose_flatten(struct advice *advice, int cost, const struct tensor *x)
 {
     struct candidate *candidate = propose(advice, cost, "add a flatten before it, to turn %T into %S", x,
                                           DIMS(x->dims[0], sample_size(advice, x)));
     edit_insert_step(advice, candidate, advice->error->step, x, &flatten);
-    return candidate;
 }
 
 static struct text list_axes(struct advice *advice, const int *axes, int from, int count)
@@ -80,11 +80,6 @@ static void propose_layout(struct advice *advice, const struct step *step, const
                         false, finding);
 }
 
-static bool is_few(dim size)
-{
-    return dim_is_number(size) && size.offset <= MOST_CHANNELS;
-}
-
 void propose_other_layout(struct advice *advice, const struct tensor *x, int axis)
 {
     const struct step *first = advice->error->step;
@@ -95,15 +90,14 @@ void propose_other_layout(struct advice *advice, const struct tensor *x, int axi
     for (int i = 0; i < LONGEST_WAY_BACK; i++) {
         const struct step *step = producer_of(advice, x);
         x = first_operand(step);
-        if (!x || x->rank != image->rank || step_is(step, "permute|reshape") ||
-            step_is(step, "transpose") > step_is(step, "conv"))
+        if (!x || x->rank != image->rank || step_is(step, "reshape") || step_is_transpose(step))
             break;
         if (step_is(step, "conv|pool")) {
             first = step;
             image = x;
         }
     }
-    if (is_few(image->dims[axis]) && !is_few(image->dims[axis == 1 ? last : 1]))
+    if (may_be_colours(image->dims[axis]) && !may_be_colours(image->dims[axis == 1 ? last : 1]))
         propose_layout(advice, first, image, axis == last);
 }
 
@@ -118,6 +112,8 @@ static bool is_width(struct advice *advice, const struct tensor *x, int axis)
         const struct tensor *before = first_operand(step);
         if (step && step->node && step_is(step, "conv"))
             return axis == 1;
+        if (step && step->node && step_is(step, "matmul|gemm"))
+            return axis == x->rank - 1;
         x = before && before->rank == x->rank && dim_same(before->dims[axis], size) ? before : NULL;
     }
     return false;
@@ -127,10 +123,12 @@ static bool is_width(struct advice *advice, const struct tensor *x, int axis)
 static bool is_image(struct advice *advice, const struct tensor *x)
 {
     int last = x->rank - 1;
-    return last > 1 && (is_width(advice, x, 1) ? !dim_same(x->dims[1], x->dims[last]) || !is_width(advice, x, last) ||
-                                                     step_is(producer_of(advice, shape_origin(advice, x)), "conv|pool")
-                                               : last == 3 && is_few(x->dims[1]) && dim_same(x->dims[2], x->dims[3]) &&
-                                                     !is_width(advice, x, last));
+    if (last < 2)
+        return false;
+    if (step_is(producer_of(advice, shape_origin(advice, x)), "conv|pool") && is_width(advice, x, 1))
+        return true;
+    bool is_picture = last == 3 && (dim_is(x->dims[1], 1) || dim_is(x->dims[1], 3));
+    return (is_picture || is_width(advice, x, 1)) && !is_width(advice, x, last);
 }
 
 static void propose_pooling(struct advice *advice, const struct tensor *x)
@@ -147,25 +145,40 @@ static void propose_pooling(struct advice *advice, const struct tensor *x)
     }
 }
 
-/* A dense layer reads the last axis of an image. Returns whether it does. */
+/* Proposes that the dense layer at fault takes that many features, or is NULL. */
+static struct candidate *propose_features(struct advice *advice, int cost, dim size)
+{
+    const struct step *step = advice->error->step;
+    if (!step->node) {
+        struct spot features = step_option(advice, step, "in_features");
+        return propose_option(advice, cost, step, &features,
+                              dim_is_number(size) ? json_of_size(advice, size) : (struct text){0});
+    }
+    const struct tensor *weights = step->operands.count > 1 ? step->operands.items[1] : NULL;
+    if (!weights || weights->rank != 2)
+        return NULL;
+    dim dims[] = {size, weights->dims[1]};
+    struct candidate *candidate = propose(advice, cost, "give %N the shape %S", weights, dims, 2);
+    edit_shape(advice, candidate, weights, dims, 2);
+    return candidate;
+}
+
+/* A dense layer reads the last axis of an image. To give it that many features would make the error go, and the model
+ * nonsense. Returns whether nothing else can have been meant. */
 static bool propose_image_features(struct advice *advice, const struct tensor *x, dim wanted)
 {
     const struct step *step = advice->error->step;
-    if (step->node || !step_takes(step, "in_features") || !is_image(advice, x))
+    bool is_dense = step->node ? step_is(step, "matmul") : step_takes(step, "in_features");
+    if (!is_dense || x->id != first_operand(step)->id || !is_image(advice, x))
         return false;
     if (x->rank == 4 && dim_same(x->dims[1], wanted))
         propose_pooling(advice, x);
-    /* Any other number would make the error go, and the model nonsense. */
-    struct spot features = step_option(advice, step, "in_features");
     dim size = sample_size(advice, x);
-    struct candidate both = {0};
-    edit_option(advice, &both, &features, dim_is_number(size) ? json_of_size(advice, size) : (struct text){0});
-    struct candidate *candidate =
-        propose(advice, COST_RESTATES - 20,
-                dim_is_number(size) ? "add a flatten before it, to turn %T into %S, and set %t to %D"
-                                    : "add a flatten before it, to turn %T into %S, and leave %t out",
-                x, DIMS(x->dims[0], size), features.key, size);
-    candidate->patch = both.patch;
+    struct candidate *candidate = propose_features(advice, COST_RESTATES - 20, size);
+    if (!candidate)
+        return false;
+    candidate->hint = rule_format(&advice->rule, "add a flatten before it, to turn %T into %S, and %t", x,
+                                  DIMS(x->dims[0], size), candidate->hint);
     edit_insert_step(advice, candidate, step, x, &flatten);
     return x->rank > 3;
 }
@@ -203,142 +216,36 @@ static void propose_transposes(struct advice *advice, const struct tensor *x, in
     }
 }
 
-void propose_arrangement(struct advice *advice, const struct tensor *x, int axis, dim wanted)
+/* PyTorch has taken x for one sample, with its channels first. It may be a batch that lacks an axis. */
+static void propose_batched(struct advice *advice, const struct tensor *x, dim channels)
+{
+    if (dim_same(x->dims[1], channels))
+        propose_spatial_rank(advice, COST_KEEPS_NUMBERS + 20, x->rank - 2);
+    if (dim_same(tensor_dim(x, -1), channels))
+        propose_permutation(
+            advice, COST_KEEPS_NUMBERS + 10, advice->error->step, x, x->rank - 1, 0, false,
+            rule_format(&advice->rule, "the layouts differ, as %N seems to have its channels last: ", x));
+    else if (dim_is(channels, 1))
+        propose_unit_axis(advice, COST_KEEPS_NUMBERS + 10, x, 1, "seems to lack its axis of channels");
+}
+
+bool propose_arrangement(struct advice *advice, const struct tensor *x, int axis, dim wanted)
 {
     const struct step *step = advice->error->step;
     if (!x->id || x->rank < 2 || !first_operand(step))
-        return;
+        return false;
+    if (!axis && x->id == first_operand(step)->id && step_dialect(step) == DIALECT_TORCH &&
+        step_is(step, "conv|norm")) {
+        propose_batched(advice, x, wanted);
+        return false;
+    }
     if (axis == x->rank - 1 && x->rank > 2) {
         if (step_is(step, "linear|matmul|dense") && dim_equal(advice->scope, sample_size(advice, x), wanted) == YES)
             propose_flatten(advice, COST_KEEPS_NUMBERS - 20, x);
         if (propose_image_features(advice, x, wanted))
-            return;
+            return true;
     }
     if (!is_width(advice, x, axis))
         propose_transposes(advice, x, axis, wanted);
-}
-
-/* Gives x the shape `dims`, which has the same elements in the same order: at its source, or else with a new layer. */
-static void propose_reshaping(struct advice *advice, int cost, const struct tensor *x, const dim *dims, int rank,
-                              const char *finding, bool may_be_stated)
-{
-    struct rule *rule = &advice->rule;
-    const struct tensor *source = shape_origin(advice, x);
-    if (may_be_stated && is_source(advice, source)) {
-        edit_shape(advice, propose(advice, cost, "%N %s: give it the shape %S", source, finding, dims, rank), source,
-                   dims, rank);
-        return;
-    }
-    struct buffer sample = {.arena = advice->arena};
-    for (int axis = 1; axis < rank; axis++)
-        buffer_printf(&sample, "%s%lld", axis > 1 ? ", " : "",
-                      dim_is_number(dims[axis]) ? (long long)dims[axis].offset : -1);
-    if (rank < 2 || !x->rank || !dim_same(dims[0], x->dims[0]))
-        return;
-    struct insertion reshape = {"reshaped",
-                                {"reshape", rule_format(rule, "\"shape\":[0, %t]", buffer_text(&sample))},
-                                .keras = {"Reshape", rule_format(rule, "\"target_shape\":[%t]", buffer_text(&sample))}};
-    edit_insert_step(advice, propose(advice, cost + 20, "%N %s: add a reshape to %S before it", x, finding, dims, rank),
-                     advice->error->step, x, &reshape);
-}
-
-static void propose_unit_axis(struct advice *advice, int cost, const struct tensor *x, int axis, const char *finding)
-{
-    dim dims[MAX_RANK + 1];
-    for (int i = 0; i <= x->rank; i++)
-        dims[i] = i == axis ? dim_of(1) : x->dims[i - (i > axis)];
-    propose_reshaping(advice, cost, x, dims, x->rank + 1, finding, true);
-}
-
-static void propose_missing_axis(struct advice *advice, const struct tensor *x)
-{
-    const struct step *step = advice->error->step;
-    int rank = x->rank;
-    bool is_keras = step_dialect(step) == DIALECT_KERAS, has_channels = step_is(step, "conv|pool|norm|sampl|pad|crop");
-    bool is_square = rank > 2 && dim_same(x->dims[rank - 1], x->dims[rank - 2]);
-    bool has_batch = is_keras || (rank && !dim_is_number(x->dims[0])) || (is_square && !is_few(x->dims[0]));
-    if (!is_keras && (!rank || dim_is_number(x->dims[0])))
-        propose_unit_axis(advice, COST_KEEPS_NUMBERS + (has_batch ? 15 : 10), x, 0, "seems to lack its batch axis");
-    /* Where the layer also comes with one axis fewer, only a square says that an image was meant. */
-    int cost = COST_KEEPS_NUMBERS + (has_batch && (is_square || rank == 2) ? 11 : 30);
-    const char *finding = has_channels ? "seems to lack its axis of channels" : "seems to lack an axis";
-    if (rank > 1) {
-        propose_unit_axis(advice, cost + (is_keras || !has_channels) * 2, x, 1, finding);
-        propose_unit_axis(advice, cost + 1, x, rank, finding);
-    }
-}
-
-/* Rows of pixels, as data sets store them, go into a layer for images. */
-static void propose_unflattening(struct advice *advice, const struct tensor *x)
-{
-    bool are_last = step_dialect(advice->error->step) == DIALECT_KERAS;
-    for (int64_t channels = 1; channels <= 3 && dim_is_number(x->dims[1]); channels += 2)
-        for (int64_t side = 2; side <= LARGEST_SIDE && channels * side * side <= x->dims[1].offset; side++)
-            if (dim_is(x->dims[1], channels * side * side))
-                propose_reshaping(advice, COST_KEEPS_NUMBERS + 20, x,
-                                  DIMS(x->dims[0], dim_of(are_last ? side : channels), dim_of(side),
-                                       dim_of(are_last ? channels : side)),
-                                  "seems to hold flattened images", false);
-}
-
-/* A step before this one has taken away axes that it needs. */
-static void propose_kept_axes(struct advice *advice, const struct tensor *x)
-{
-    const struct step *before = producer_of(advice, shape_origin(advice, x));
-    if (!before || before->node)
-        return;
-    if (step_is(before, "flatten|global"))
-        edit_remove_step(
-            advice,
-            propose(advice, COST_KEEPS_NUMBERS, "remove %t, or move it after this layer", step_label(advice, before)),
-            before);
-    struct spot options = step_options(advice, before), sequences = spot_field(&options, "return_sequences");
-    struct spot wrapped[] = {spot_field(&options, "layer"), spot_field(&options, "backward_layer")};
-    if (step_takes(before, "return_sequences"))
-        propose_option(advice, COST_KEEPS_NUMBERS, before, &sequences, text_of("true"));
-    if (!step_is(before, "bidirectional"))
-        return;
-    struct candidate *candidate = propose(advice, COST_KEEPS_NUMBERS, "set return_sequences of the layer in %t to true",
-                                          step_label(advice, before));
-    for (size_t i = 0; i < COUNT_OF(wrapped) && wrapped[i].kind == SPOT_OBJECT; i++) {
-        struct spot config = is_keras_spec(&wrapped[i]) ? spot_field(&wrapped[i], "config") : wrapped[i];
-        sequences = spot_field(&config, "return_sequences");
-        edit_set(advice, candidate, &sequences, text_of("true"));
-    }
-}
-
-static void propose_extra_axis(struct advice *advice, const struct tensor *x)
-{
-    enum { MOST_CHOICES = 3 };
-    int choices = 0;
-    /* The batch comes last, since it is the likeliest to be 1 by right. */
-    for (int turn = 1; turn <= x->rank && choices < MOST_CHOICES; turn++) {
-        int axis = turn % x->rank;
-        dim dims[MAX_RANK];
-        if (!dim_is(x->dims[axis], 1))
-            continue;
-        for (int i = 0; i < x->rank - 1; i++)
-            dims[i] = x->dims[i + (i >= axis)];
-        propose_reshaping(advice, COST_KEEPS_NUMBERS + (x->rank > 4 ? 10 : 30) + choices++, x, dims, x->rank - 1,
-                          "has an extra axis of 1", true);
-    }
-}
-
-void propose_rank(struct advice *advice, const struct tensor *x, int least, int most)
-{
-    const struct tensor *data = first_operand(advice->error->step);
-    if (!x->id || x->rank == RANK_UNKNOWN || x->rank == MAX_RANK)
-        return;
-    if (data && data->id == x->id)
-        propose_spatial_rank(advice, COST_KEEPS_NUMBERS + 20, x->rank > 2 ? x->rank - 2 : 1);
-    if (x->rank < least)
-        propose_kept_axes(advice, x);
-    if (x->rank == least - 1)
-        propose_missing_axis(advice, x);
-    if (x->rank == 2 && least <= 4 && most >= 4)
-        propose_unflattening(advice, x);
-    if (x->rank == most + 1)
-        propose_extra_axis(advice, x);
-    if (x->rank > most && most == 2)
-        propose_flatten(advice, COST_KEEPS_NUMBERS + 25, x);
+    return false;
 }

@@ -29,7 +29,8 @@ struct candidate {
     const struct tensor *source; /* one of the analysis's inputs or constants, or NULL */
     struct tensor replacement;   /* its sizes are a model's: numbers and placeholders */
     bool is_withdrawn;           /* an edit could not be spelt, so it is not tried */
-    bool is_hint_only; /* the patch can try it, but would lose something of the user's, such as a weight's values */
+    bool is_hint_only;     /* the patch can try it, but would lose something of the user's, such as a weight's values */
+    bool may_cause_errors; /* it changes a step's result, so it is no advice if a later step then fails */
     bool is_tried;
 };
 

@@ -50,6 +50,7 @@ static void offer(struct advice *advice, struct renumbering *r, const struct spo
     }
     if (spot_count(spot) <= 1)
         candidate->hint = rule_format(&advice->rule, "%t%t", candidate->hint, r->reason);
+    candidate->may_cause_errors = r->step != advice->error->step || step_is(r->step, "reshape|split");
     r->found = true;
 }
 
@@ -123,7 +124,8 @@ bool propose_number(struct advice *advice, int cost, const struct step *step, di
                              (struct renumbering){step, cost, given.offset, place, json_of_size(advice, wanted)});
 }
 
-/* The nearest axis comes first. One that is off by one is a slip, and any other is a guess. */
+/* The nearest axis comes first, but for the channels of an image. One that is off by one is a slip, and any other is a
+ * guess. */
 void propose_axis(struct advice *advice, const struct need *need)
 {
     enum { MOST_AXES = 6 };
@@ -133,12 +135,14 @@ void propose_axis(struct advice *advice, const struct need *need)
     bool is_slip = given >= -rank - 1 && given <= rank;
     for (int i = 0; i < rank && i < MOST_AXES; i++) {
         int axis = given < 0 ? i - rank : rank - 1 - i;
+        bool is_channels = axis == 1 && rank > 3 && step_is(advice->error->step, "concat|parallel|batch_norm") &&
+                           step_dialect(advice->error->step) != DIALECT_KERAS;
+        int cost = (is_slip ? COST_RESTATES : COST_GUESS) + (is_channels ? -1 : i);
         const char *reason = axis == rank - 1 || axis == -1 ? ", the last axis"
                              : axis == -rank                ? ", the first axis"
                                                             : "";
-        find_and_renumber(advice,
-                          (struct renumbering){advice->error->step, (is_slip ? COST_RESTATES : COST_GUESS) + i, given,
-                                               0, json_of_size(advice, dim_of(axis)), text_of(reason), keys});
+        find_and_renumber(advice, (struct renumbering){advice->error->step, cost, given, 0,
+                                                       json_of_size(advice, dim_of(axis)), text_of(reason), keys});
     }
 }
 

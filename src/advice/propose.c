@@ -108,8 +108,8 @@ static void propose_for_need(struct advice *advice, struct need need)
     need.tensor = as_value(advice, need.tensor);
     switch (need.kind) {
     case NEED_SIZE:
-        propose_arrangement(advice, x, need.axis, need.size);
-        propose_size(advice, COST_RESTATES + need.doubt, x, need.axis, need.size);
+        if (!propose_arrangement(advice, x, need.axis, need.size))
+            propose_size(advice, COST_RESTATES + need.doubt, x, need.axis, need.size);
         break;
     case NEED_SHAPE:
         propose_shape(advice, &need);

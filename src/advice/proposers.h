@@ -31,13 +31,26 @@ void propose_agreement(struct advice *advice, const struct suspect *a, const str
 /* The option that gives x this size, such as the `filters` of the convolution that it came from; or missing. */
 struct spot width_option(struct advice *advice, const struct step *step, dim size);
 
-/* axes.c: axes that are missing, extra or in the wrong order. */
+/* axes.c: axes that are in the wrong order, or were to be flattened. */
 
-/* Rearranges x so that its axis has a size that x already holds. */
-void propose_arrangement(struct advice *advice, const struct tensor *x, int axis, dim wanted);
-void propose_rank(struct advice *advice, const struct tensor *x, int least, int most);
+/* Whether a size is small enough to be the channels of a picture. */
+static inline bool may_be_colours(dim size)
+{
+    return dim_is_number(size) && size.offset <= 4;
+}
+
+/* Rearranges x so that its axis has a size that x already holds. Returns whether x surely needs that, so that to
+ * change the other size would be wrong advice. */
+bool propose_arrangement(struct advice *advice, const struct tensor *x, int axis, dim wanted);
+void propose_flatten(struct advice *advice, int cost, const struct tensor *x);
 /* For a size that is too small, because it is the channels of an image in the other layout. */
 void propose_other_layout(struct advice *advice, const struct tensor *x, int axis);
+
+/* ranks.c: axes that are missing or extra. */
+
+void propose_rank(struct advice *advice, const struct tensor *x, int least, int most);
+/* Gives x a new axis of 1. `finding` follows x's name in the hint. */
+void propose_unit_axis(struct advice *advice, int cost, const struct tensor *x, int axis, const char *finding);
 
 /* windows.c: the convolutions, pools and resizings that a size has been through. */
 

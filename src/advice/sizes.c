@@ -3,6 +3,8 @@
 #include "advice/proposers.h"
 
 enum { MOST_VISITS = 32, MOST_FOLLOWED_OPERANDS = 4 };
+/* For changing an earlier step, where the one at fault could change instead. */
+enum { COST_OF_REACHING_BACK = 90 };
 
 struct way_back {
     const struct tensor *start;
@@ -24,16 +26,29 @@ struct spot width_option(struct advice *advice, const struct step *step, dim siz
     return (struct spot){0};
 }
 
+/* Whether an input is the model's data, and not a weight, a mask or a state that only the step at fault reads. */
+static bool is_data(const struct advice *advice, const struct tensor *input)
+{
+    const struct analysis *analysis = advice->analysis;
+    guard_spend(advice->arena->guard, analysis->step_count / 4);
+    for (const struct step *step = analysis->steps; step < analysis->steps + analysis->step_count; step++) {
+        bool is_leaf = step->node || (step->block && block_is_leaf(step->block));
+        for (size_t i = 0; is_leaf && i < step->operands.count && i < MOST_FOLLOWED_OPERANDS; i++)
+            if (step->operands.items[i] && step->operands.items[i]->id == input->id &&
+                (!i || step != advice->error->step))
+                return true;
+    }
+    return false;
+}
+
 /* A weight follows from the data, and not the data from a weight. But the weights in a file have been trained. */
 static int cost_of_source(const struct advice *advice, const struct way_back *way, const struct tensor *x)
 {
-    const struct tensor *data = first_operand(advice->error->step);
-    bool is_direct = x->id == way->start->id, is_data = !is_direct || (data && data->id == x->id);
     if (!source_input(advice, x))
-        return way->cost + !is_direct * 10;
-    return !is_data               ? way->cost + 5
-           : advice->is_onnx_file ? way->cost - 10
-                                  : way->cost + COST_RETUNES - COST_RESTATES + 20;
+        return way->cost + (x->id != way->start->id) * 10;
+    if (!is_data(advice, x))
+        return way->cost + 5;
+    return advice->is_onnx_file ? way->cost - 10 : way->cost + COST_RETUNES - COST_RESTATES + 20;
 }
 
 static void propose_source(struct advice *advice, const struct way_back *way, const struct tensor *x, int axis)
@@ -41,9 +56,12 @@ static void propose_source(struct advice *advice, const struct way_back *way, co
     dim *dims = arena_copy(advice->arena, x->dims, (size_t)x->rank * sizeof *dims);
     dims[axis] = way->wanted;
     /* A size that the user left free is to stay free. */
-    if (dim_is_number(x->dims[axis]) && !dim_depends_on_data(advice->scope, way->wanted))
-        edit_shape(advice, propose(advice, cost_of_source(advice, way, x), "give %N the shape %S", x, dims, x->rank), x,
-                   dims, x->rank);
+    if (!dim_is_number(x->dims[axis]) || dim_depends_on_data(advice->scope, way->wanted))
+        return;
+    struct candidate *candidate =
+        propose(advice, cost_of_source(advice, way, x), "give %N the shape %S", x, dims, x->rank);
+    candidate->may_cause_errors = x->id != way->start->id;
+    edit_shape(advice, candidate, x, dims, x->rank);
 }
 
 /* The step is a transpose that put the wanted size on another axis. */
@@ -89,14 +107,14 @@ static bool follow(struct advice *advice, struct way_back *way, const struct ten
     }
     if (!step)
         return false;
-    int cost = way->cost + COST_RETUNES - COST_RESTATES - 110 + way->visits / 8;
+    int cost = way->cost + COST_OF_REACHING_BACK + way->visits / 8;
     struct spot width = width_option(advice, step, x->dims[axis]);
     if (width.kind && dim_is_number(way->wanted))
-        propose_option(advice, cost, step, &width, json_of_size(advice, way->wanted));
+        propose_option(advice, cost, step, &width, json_of_size(advice, way->wanted))->may_cause_errors = true;
     if (width.kind || (step_is(step, "reshape|expand|broadcast_to") &&
                        propose_number(advice, cost, step, x->dims[axis], axis - x->rank, way->wanted)))
         return true;
-    if (step_is(step, "permute") || (step_is(step, "transpose") && !step_is(step, "conv")))
+    if (step_is_transpose(step))
         propose_other_permutation(advice, way, step, x, axis);
     bool is_stated = false;
     for (size_t i = 0; i < step->operands.count && i < MOST_FOLLOWED_OPERANDS; i++) {
@@ -153,13 +171,29 @@ static void propose_shortcut(struct advice *advice, const struct tensor *result,
     }
 }
 
+/* As the operands of a sum must, and not a layer's input and its weights. */
+static bool must_have_one_shape(const struct step *step, const struct suspect *a, const struct suspect *b)
+{
+    return a->tensor.rank == b->tensor.rank && a->axis == b->axis &&
+           !step_is(step, "conv|matmul|gemm|einsum|rnn|gru|lstm");
+}
+
+static bool are_transposes(const struct tensor *x, const struct tensor *y)
+{
+    return x->rank > 1 && dim_same(tensor_dim(x, -1), tensor_dim(y, -2)) &&
+           dim_same(tensor_dim(x, -2), tensor_dim(y, -1));
+}
+
 void propose_agreement(struct advice *advice, const struct suspect *a, const struct suspect *b)
 {
     const struct step *step = advice->error->step;
     const struct tensor *x = &a->tensor, *y = &b->tensor;
     dim x_size = x->dims[a->axis], y_size = y->dims[b->axis];
-    propose_arrangement(advice, y, b->axis, x_size);
-    propose_arrangement(advice, x, a->axis, y_size);
+    if (!must_have_one_shape(step, a, b) || are_transposes(x, y)) {
+        propose_arrangement(advice, y, b->axis, x_size);
+        if (propose_arrangement(advice, x, a->axis, y_size))
+            return;
+    }
     bool are_stated = propose_size(advice, COST_RESTATES, y, b->axis, x_size);
     are_stated &= propose_size(advice, COST_RESTATES + 1, x, a->axis, y_size);
     if (!are_stated)

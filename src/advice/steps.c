@@ -69,6 +69,8 @@ bool step_takes(const struct step *step, const char *option)
 
 bool step_is(const struct step *step, const char *parts)
 {
+    if (!step)
+        return false;
     const struct op_def *op = step->node && step->node->binding ? step->node->binding->def : NULL;
     const char *name = op ? op->name : !step->node && step->block->type ? step->block->type->name : "";
     for (struct text rest = text_of(parts); rest.length;) {
@@ -78,6 +80,11 @@ bool step_is(const struct step *step, const char *parts)
                 return true;
     }
     return false;
+}
+
+bool step_is_transpose(const struct step *step)
+{
+    return step_is(step, "permute|transpose") && !step_is(step, "conv");
 }
 
 enum block_dialect step_dialect(const struct step *step)

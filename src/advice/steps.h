@@ -14,6 +14,8 @@ struct spot step_option(struct advice *advice, const struct step *step, const ch
 bool step_takes(const struct step *step, const char *option);
 /* Whether the type or the op that runs has one of "a|b" in its name, in any case. */
 bool step_is(const struct step *step, const char *parts);
+/* Whether it puts axes in another order. A transposed convolution does not. */
+bool step_is_transpose(const struct step *step);
 enum block_dialect step_dialect(const struct step *step);
 /* Whether the step is a layer of a Keras document. */
 bool is_keras_spec(const struct spot *spot);

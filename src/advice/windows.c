@@ -66,7 +66,7 @@ static void propose_sliding(struct advice *advice, int extra, const struct step 
     }
     if (is_pool && own.padding && own.kernel == own.stride)
         retune(advice, COST_UNUSUAL + extra, step, "padding", 0);
-    if (!may_stride)
+    if (!may_stride && own.stride <= 2)
         return;
     int cost = (own.stride > 2 ? COST_UNUSUAL + 10 : COST_USUAL) + extra;
     if (is_pool && tiles && own.kernel != 2 && !step_option(advice, step, "stride").kind)
@@ -94,7 +94,7 @@ static void propose_transposed(struct advice *advice, int extra, const struct st
         retune(advice, COST_UNUSUAL + extra, step, "stride", 2);
 }
 
-/* Images are joined along their channels, and any other axis changes their size. */
+/* Tensors are joined along an axis on which they differ, and images along their channels. */
 static void propose_joining(struct advice *advice, int extra, const struct step *step)
 {
     struct spot axis = step_option(advice, step, "axis");
@@ -102,6 +102,10 @@ static void propose_joining(struct advice *advice, int extra, const struct step 
     if (!spot_int(&axis, &number) || !step->outputs.count)
         return;
     int last = step->outputs.items[0]->rank - 1;
+    const struct tensor *a = first_operand(step), *b = step->operands.count > 1 ? step->operands.items[1] : NULL;
+    for (int own = 0; a && b && a->rank == b->rank && own < a->rank; own++)
+        if (!dim_same(a->dims[own], b->dims[own]))
+            propose_option(advice, COST_UNUSUAL + extra, step, &axis, json_of_size(advice, dim_of(own)));
     if (number != 1)
         propose_option(advice, (number == -1 || number == last ? COST_USUAL : COST_UNUSUAL) + extra, step, &axis,
                        text_of("1"));

@@ -98,11 +98,12 @@ static void propose_renaming(struct advice *advice, const struct spot *options, 
     while (names.length && !is_given(options, def)) {
         struct text name = text_split(&names, '|');
         int distance = are_synonyms(given->key, name) ? 0 : likeness(advice, given->key, name);
-        if (distance < 0)
+        /* A stray word with no meaning of its own may stand for an option that is missing. */
+        if (distance < 0 && (!def->required || !text_is(name, def->name) || are_synonyms(given->key, given->key)))
             continue;
         struct spot renamed = spot_member(options, name);
-        edit_move(advice, propose(advice, COST_SPELLING + 2 * distance + !def->required, "did you mean %t?", name),
-                  given, &renamed);
+        int cost = distance < 0 ? COST_RESTATES + 40 : COST_SPELLING + 2 * distance + !def->required;
+        edit_move(advice, propose(advice, cost, "did you mean %t?", name), given, &renamed);
     }
 }
 

@@ -5,8 +5,10 @@
 #include "read/sniff.h"
 
 enum {
-    /* The whole search may take SPARE_WORK, and FREE_TRIALS trials besides, whatever those cost. */
+    /* The whole search may take SPARE_WORK. Past that, as in a large model, it goes on to a further error only within
+     * the first FREE_ERRORS errors and trials, and ends after FREE_TRIALS trials. */
     SPARE_WORK = 600000,
+    FREE_ERRORS = 3,
     FREE_TRIALS = 12,
     MOST_TRIALS_PER_ERROR = 48,
     BYTES_PER_PARSING_STEP = 3,
@@ -37,11 +39,15 @@ struct remedy {
     bool is_hint_only;
 };
 
-static bool may_go_on(struct fix_search *search)
+static uint64_t work_spent(const struct fix_search *search)
 {
     const struct guard *guard = search->scratch->guard;
-    uint64_t spent = search->work_at_start - guard->work_left + guard->attempted_work;
-    search->is_spent |= search->trials >= FREE_TRIALS && spent > SPARE_WORK;
+    return search->work_at_start - guard->work_left + guard->attempted_work;
+}
+
+static bool may_go_on(struct fix_search *search)
+{
+    search->is_spent |= search->trials >= FREE_TRIALS && work_spent(search) > SPARE_WORK;
     return !search->is_spent;
 }
 
@@ -117,11 +123,13 @@ static void consider(struct error_search *own, const struct trial *trial)
                (is_cure ? 0 : COST_OF_UNCOVERING);
     if (own->best.hint.length && cost >= own->best.cost)
         return;
-    own->best = (struct remedy){cost, candidate->hint, {.arena = own->advice.arena}, is_cure, candidate->is_hint_only};
-    buffer_add_char(&own->best.edits, '[');
-    write_edits(&own->best.edits, &candidate->patch);
+    struct remedy remedy = {cost, candidate->hint, {.arena = own->advice.arena}, is_cure, candidate->is_hint_only};
+    buffer_add_char(&remedy.edits, '[');
+    write_edits(&remedy.edits, &candidate->patch);
     if (!is_cure && !candidate->is_hint_only)
-        add_next_cure(own, trial, &own->best);
+        add_next_cure(own, trial, &remedy);
+    if (remedy.is_cure || !candidate->may_cause_errors)
+        own->best = remedy;
 }
 
 /* Tries the candidates that cost less than `limit`, while one of them could still be the best. */
@@ -218,19 +226,18 @@ static void fix_errors(void *context)
             continue;
         if (!search->posted.body.kind)
             open_body(search);
-        /* So that errors with no candidates cannot go on for ever either. */
-        search->trials += i >= FREE_TRIALS;
-        if (!may_go_on(search))
+        if (search->is_spent ||
+            ((search->trials >= FREE_ERRORS || i >= FREE_ERRORS) && work_spent(search) > SPARE_WORK))
             return;
         fix_error(search, &analysis->errors.items[i]);
     }
 }
 
-void find_fixes(struct analysis *analysis, const struct shaped_model *model)
+void find_fixes(struct analysis *analysis, const struct shaped_model *model, const struct options *options)
 {
     if (!analysis->errors.count)
         return;
-    struct fix_search search = {{*model, .analysis = analysis}, .scratch = arena_scratch(analysis->arena)};
+    struct fix_search search = {{*model, .analysis = analysis, options}, .scratch = arena_scratch(analysis->arena)};
     guard_attempt(analysis->arena->guard, fix_errors, &search);
     arena_release(search.scratch);
     /* When shapes clash, a rule cannot tell which of them is wrong, so its own word on that is not passed on. */

@@ -30,7 +30,7 @@ void explain_errors(struct analysis *analysis, const struct shaped_model *model)
 struct analysis *check_model(const struct shaped_model *model, const struct options *options, struct arena *arena);
 
 /* Gives errors the edits that cure them, each tried on the model. It too does what the budget allows. */
-void find_fixes(struct analysis *analysis, const struct shaped_model *model);
+void find_fixes(struct analysis *analysis, const struct shaped_model *model, const struct options *options);
 
 /* Gives an `out_of_memory` error the nearest sizes that fit, as far as the budget allows. */
 void hint_fitting_sizes(struct analysis *analysis, const struct shaped_model *model);

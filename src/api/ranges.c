@@ -39,6 +39,7 @@ static struct analysis *infer_at_counterexample(const struct proof *proof)
         error->counterexample = proof->counterexample;
         error->counterexample_count = proof->counterexample_count;
         error->hint = hint.length ? hint : error->hint;
+        error->hint_is_note |= hint.length > 0;
     }
     return analysis;
 }

@@ -95,7 +95,7 @@ static void read_and_infer(struct shaped_result *result, void *submission)
     result->analysis = check_model(model, &result->options, &result->work_arena);
     if (!options_have_range(&result->options))
         explain_errors(result->analysis, model);
-    find_fixes(result->analysis, model);
+    find_fixes(result->analysis, model, &result->options);
     analysis_find_ties(result->analysis);
     lint_analysis(result->analysis);
 }

@@ -30,7 +30,7 @@ static void walk_edited(struct trial *trial)
 {
     const struct analysis *before = trial->before->analysis;
     const struct candidate *candidate = trial->candidate;
-    const struct options *options = before->options;
+    const struct options *options = trial->before->options;
     struct shaped_model *model = &trial->after.model;
     trial->after = *trial->before;
     if (candidate->patch.count) {
@@ -74,9 +74,14 @@ static bool was_skipped(const struct analysis *before, const struct finding *err
  * faults, but it must take its inputs: else the word meant something else. */
 static bool was_unread(const struct trial *trial, const struct finding *error)
 {
-    bool is_same_fault = error->code == trial->error->code && text_equal(error->field, trial->error->field);
-    return trial->candidate->cost < COST_KEEPS_NUMBERS && !is_same_fault && error->code != FAULT_RANK &&
-           error->code != FAULT_DTYPE && error->code != FAULT_ARITY && error->code != FAULT_CYCLE;
+    const struct need *need = trial->error->needs;
+    if (error->code == trial->error->code && text_equal(error->field, trial->error->field))
+        return false;
+    /* These too are found before the inputs are looked at, and their cures do not change what the step is. */
+    if (need && (need->kind == NEED_KNOWN_OPTION || need->kind == NEED_ONE_INPUT))
+        return true;
+    return trial->candidate->cost < COST_KEEPS_NUMBERS && error->code != FAULT_RANK && error->code != FAULT_DTYPE &&
+           error->code != FAULT_ARITY && error->code != FAULT_CYCLE;
 }
 
 static enum verdict judge(struct trial *trial)

@@ -10,6 +10,7 @@ struct draft {
     struct shaped_model model;
     struct spot body;
     struct analysis *analysis;
+    const struct options *options; /* the request's: under ranges, the analysis has only those of a counterexample */
 };
 
 enum verdict {

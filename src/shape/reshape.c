@@ -52,7 +52,10 @@ static bool need_other_target(const struct reshaping *r)
             continue;
         dim size = dim_div(scope, have, others);
         if (r->rest != NO_AXIS && !spares_batch) {
-            need_divisor(rule, r->target[axis], size);
+            struct need divisor = {NEED_DIVISOR, .axis = x->rank - 1, .given = r->target[axis], .size = size};
+            if (x->rank && dim_same(size, tensor_dim(x, -1)))
+                divisor.tensor = *x;
+            rule_need(rule, divisor);
             continue;
         }
         bool was_own = axis < x->rank && dim_same(r->dims[axis], x->dims[axis]);
