@@ -63,7 +63,7 @@ class Reply(Mapping[str, Any]):
 
     @property
     def symbols(self) -> dict[str, Json]:
-        return dict(self["symbols"])
+        return dict(self.get("symbols", {}))
 
     @property
     def memory(self) -> Json | None:

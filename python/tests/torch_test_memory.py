@@ -181,6 +181,11 @@ class MemoryTest(unittest.TestCase):
         with self.assertRaisesRegex(shaped.ShapeError, f"the nearest size that does is {largest}$"):
             report.check(torch.rand(largest + 1, 24, 16))
 
+    def test_real_tensors_need_no_symbols(self) -> None:
+        model = Program(plain)
+        report = shaped.check(model, torch.rand(32, 24, 16), train="adam", fit="1G")
+        self.assertEqual(report.memory, memory_of(model, train="adam"))
+
     def test_a_model_that_never_fits_takes_no_batch(self) -> None:
         report = shaped.check(Program(plain), SEQUENCES, amp=torch.bfloat16, fit=1000)
         self.assertEqual([error["code"] for error in report.errors], ["out_of_memory"])

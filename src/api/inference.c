@@ -156,13 +156,15 @@ static bool needs_assumption(const struct solution *solution)
     return solution->assumptions.count > float_limits;
 }
 
-/* A file does not carry a range, so its declarations must hold beyond it. Only that the size may be 0 still counts. */
+/* A file carries neither a range nor `fit`, so its declarations must hold beyond them. Only that the size may be 0
+ * still counts. */
 static const struct options *without_ranges(struct arena *arena, const struct options *given)
 {
     struct options *options = arena_copy(arena, given, sizeof *options);
     struct binding *bindings = ARENA_ARRAY(arena, struct binding, given->binding_count);
     options->bindings = bindings;
     options->binding_count = 0;
+    options->memory = (struct memory_options){0};
     for (size_t i = 0; i < given->binding_count; i++) {
         const struct binding *binding = &given->bindings[i];
         if (!binding_has_many_sizes(binding))

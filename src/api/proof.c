@@ -46,6 +46,8 @@ static const struct analysis *walk_with(struct proof *proof, const struct bindin
     const struct options *asked = proof->whole->options;
     struct options *options = ARENA_NEW(proof->scratch, struct options);
     *options = (struct options){bindings, count, asked->overrides, asked->override_count};
+    if (asked->memory.fit)
+        options->memory = asked->memory;
     proof->walks++;
     guard_spend(proof->scratch->guard,
                 WORK_PER_WALK + WORK_PER_VALUE * (proof->whole->values.count + proof->variable_count));

@@ -66,90 +66,6 @@ static void take_samples(struct profile *profile)
     }
 }
 
-/* A few terms are written out, so that each shows its bytes. dim_print would pull out their common divisor. */
-static void print_piece(struct dim_scope *scope, dim piece, struct buffer *out)
-{
-    enum { MOST_PLAIN_TERMS = 2 };
-    piece = dim_current(scope, piece);
-    bool is_plain = piece.expr && piece.expr->count <= MOST_PLAIN_TERMS && piece.offset >= 0;
-    for (uint32_t t = 0; is_plain && t < piece.expr->count; t++)
-        is_plain = piece.expr->terms[t].coefficient > 0;
-    if (!is_plain) {
-        dim_print(scope, piece, out);
-        return;
-    }
-    for (uint32_t t = 0; t < piece.expr->count; t++) {
-        buffer_add_string(out, t ? " + " : "");
-        dim_print(scope, poly_term(scope, piece.expr->terms[t]), out);
-    }
-    if (piece.offset) {
-        buffer_add_string(out, " + ");
-        buffer_add_int(out, piece.offset);
-    }
-}
-
-struct choice {
-    dim bound;
-    struct text text;
-    double badness;
-};
-
-/* The greatest of these. */
-static struct choice choice_of(struct dim_scope *scope, const struct real_polynomial *pieces, size_t count)
-{
-    struct buffer text = {.arena = scope->arena};
-    dim bound = dim_of(0);
-    for (size_t i = 0; i < count; i++) {
-        dim piece = polynomial_to_dim(scope, &pieces[i]);
-        bound = i ? dim_max(scope, bound, piece) : piece;
-        buffer_add_string(&text, i + 1 < count ? "max(" : "");
-        print_piece(scope, piece, &text);
-        buffer_add_string(&text, i + 1 < count ? ", " : "");
-    }
-    while (--count)
-        buffer_add_char(&text, ')');
-    return (struct choice){bound, buffer_text(&text)};
-}
-
-/* A character is worth a hundredth of a percent, and much more in a text that fills several lines. */
-static double badness(const struct profile *profile, struct choice choice)
-{
-    enum { FREE_LENGTH = 80, READABLE_LENGTH = 180 };
-    double values[MOST_SAMPLES];
-    if (has_no_form(choice.bound))
-        return INFINITY;
-    for (size_t s = 0; s < profile->sample_count; s++)
-        values[s] = profile_evaluate(profile, &profile->samples[s].point, choice.bound);
-    double length = (double)choice.text.length;
-    return fmin(profile_excess(profile, values), 10) + 1e-4 * fmax(0, length - FREE_LENGTH) +
-           1e-2 * fmax(0, length - READABLE_LENGTH);
-}
-
-static void try_bounds(const struct profile *profile, bool is_relaxed, struct choice *best)
-{
-    struct dim_scope *scope = profile->scope;
-    struct real_polynomial *sizes = ARENA_ARRAY(scope->arena, struct real_polynomial, profile->sizes.count);
-    struct real_polynomial pieces[MOST_PIECES][MOST_PIECES];
-    for (size_t i = 0; i < profile->sizes.count; i++)
-        sizes[i] = (is_relaxed ? polynomial_above : polynomial_of)(scope, profile->sizes.items[i]);
-    for (size_t count = find_envelopes(profile, sizes, pieces); count > 0 && best->badness > 0; count--) {
-        for (size_t i = 0; is_relaxed && i < count; i++)
-            polynomial_tidy(profile, &pieces[count - 1][i]);
-        struct choice choice = choice_of(scope, pieces[count - 1], count);
-        choice.badness = badness(profile, choice);
-        *best = choice.badness < best->badness ? choice : *best;
-    }
-}
-
-static struct choice find_bound(const struct profile *profile)
-{
-    struct choice best = {dim_unknown(), .badness = INFINITY};
-    try_bounds(profile, false, &best);
-    if (best.badness > 0)
-        try_bounds(profile, true, &best);
-    return best;
-}
-
 /* Looks for the largest size of one symbol that is within a limit, while the others are at their least. */
 struct search {
     const struct profile *profile;
@@ -228,7 +144,7 @@ static struct peak peak_of_expressions(struct profile *profile, int64_t limit)
         profile->samples[profile->sample_count++] = (struct sample){point, (double)limit, 1e12};
     }
     profile_height(profile, &point, &peak.moment);
-    struct choice best = find_bound(profile);
+    struct formula best = find_formula(profile);
     peak.height = best.bound;
     peak.text = best.text;
     for (size_t i = 0; is_limited && profile->symbol_count > 1 && i < profile->symbol_count; i++)

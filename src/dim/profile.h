@@ -72,6 +72,15 @@ double profile_excess(const struct profile *profile, const double *values);
 size_t find_envelopes(const struct profile *profile, const struct real_polynomial *sizes,
                       struct real_polynomial bounds[MOST_PIECES][MOST_PIECES]);
 
+/* formula.c */
+
+struct formula {
+    dim bound; /* dim_unknown() if none is found */
+    struct text text;
+    double badness;
+};
+struct formula find_formula(const struct profile *profile);
+
 /* relax.c */
 
 struct real_polynomial polynomial_of(struct dim_scope *scope, dim d);

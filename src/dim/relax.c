@@ -215,12 +215,13 @@ static double exchange_cost(const struct profile *profile, double factor, const 
     return profile_excess(profile, values);
 }
 
+static const double slight = 0.003;
+
 static void fold_if_slight(const struct profile *profile, struct real_polynomial *polynomial, struct real_term *term)
 {
-    const double slight = 0.003;
     if (term->coefficient < 0 && exchange_cost(profile, 0, NULL, *term) < slight)
         term->coefficient = 0;
-    for (size_t t = 0; term->coefficient > 0 && t < polynomial->terms.count; t++) {
+    for (size_t t = 0; term->monomial && term->coefficient > 0 && t < polynomial->terms.count; t++) {
         struct real_term *host = &polynomial->terms.items[t];
         double ratio = host->coefficient > 0 ? least_ratio(profile->scope, host->monomial, term->monomial) : 0;
         if (ratio >= 1 && exchange_cost(profile, term->coefficient / ratio, host->monomial, *term) < slight) {
@@ -230,11 +231,17 @@ static void fold_if_slight(const struct profile *profile, struct real_polynomial
     }
 }
 
-/* Up to four digits, and past any error of the arithmetic so far. */
-static double rounded_up(double value)
+/* To four digits, or to a whole number if that costs little. What is within the arithmetic's own error of a round
+ * number is that number, and the constant term takes a whole step up to make good for it. */
+static void round_up(const struct profile *profile, struct real_term *term)
 {
-    double unit = pow(10, floor(log10(fabs(value))) - 3);
-    return unit < 1 && value >= 100 ? floor(value + 1e-6) + 1 : (floor(value / unit + 1e-6) + 1) * unit;
+    const double error = 1e-9;
+    double unit = pow(10, floor(log10(fabs(term->coefficient))) - 3);
+    if (unit < 1 &&
+        (!term->monomial || exchange_cost(profile, ceil(term->coefficient), term->monomial, *term) < slight))
+        unit = 1;
+    double steps = term->coefficient / unit;
+    term->coefficient = (term->monomial ? ceil(steps - error * fmin(1, fabs(steps))) : floor(steps + error) + 1) * unit;
 }
 
 void polynomial_tidy(const struct profile *profile, struct real_polynomial *polynomial)
@@ -243,7 +250,7 @@ void polynomial_tidy(const struct profile *profile, struct real_polynomial *poly
         fold_if_slight(profile, polynomial, &polynomial->terms.items[t]);
     for (size_t t = 0; t < polynomial->terms.count; t++)
         if (polynomial->terms.items[t].coefficient != 0)
-            polynomial->terms.items[t].coefficient = rounded_up(polynomial->terms.items[t].coefficient);
+            round_up(profile, &polynomial->terms.items[t]);
 }
 
 /* A small coefficient that is not whole becomes a fraction: 9 * n // 1000 + 1. */

@@ -135,7 +135,11 @@ void check_writing(struct text body)
 
 struct text query_for(size_t choice)
 {
-    static const char *const queries[] = {"", "include=values,layout,cost,edges", "nodes=errors&include=values",
-                                          "format=text&include=values,layout,cost"};
+    static const char *const queries[] = {"",
+                                          "include=values,layout,cost,edges",
+                                          "nodes=errors&include=values",
+                                          "format=text&include=values,layout,cost",
+                                          "train=adam&amp=float16&fit=1M&depth=2",
+                                          "format=text&include=memory"};
     return text_of(queries[choice % COUNT_OF(queries)]);
 }

@@ -81,13 +81,13 @@ static bool infer_view_as_complex(struct op_call *call)
 #define TO_OPTIONS "non_blocking:bool=False, copy:bool=False"
 
 static const struct op_def ops[] = {
-    {COPY("clone", "input", "A copy"), .aliases = "Tensor.__deepcopy__", .memory = POINTWISE | PASSES_GRADIENT},
+    {COPY("clone", "input", "A copy"), .aliases = "Tensor.__deepcopy__", .memory = LIKE_ADD},
     {COPY("detach", "input", "The same elements, with no gradient"), .aliases = "Tensor.data",
      .memory = VIEW_RESHAPED | NO_GRADIENT},
     {COPY("Tensor.contiguous", "input", "The same elements, in order in memory"), .record = torch_record_contiguous},
     {COPY("Tensor.cpu", "input", "The same elements"), .aliases = "Tensor.pin_memory|resolve_conj|resolve_neg",
      .memory = VIEW_RESHAPED},
-    {COPY("conj", "input", "The complex conjugate"), .aliases = "conj_physical", .memory = POINTWISE | PASSES_GRADIENT},
+    {COPY("conj", "input", "The complex conjugate"), .aliases = "conj_physical", .memory = LIKE_ADD},
     {COPY("positive", "input:Numeric", "+input"), .memory = VIEW_RESHAPED},
     {COPY("Tensor.cuda", "input, device:any=None, non_blocking:bool=False", "The same elements, on a GPU"),
      .memory = VIEW_RESHAPED},
@@ -122,7 +122,8 @@ static const struct op_def ops[] = {
     {TORCH("Tensor.copy_", "input, other:Tensor+, non_blocking:bool=False", infer_copy_into,
            "other, in input's shape and dtype"),
      .memory = IN_PLACE},
-    {TORCH("fill", "input, value:Tensor+", infer_fill, "The value, in input's shape and dtype"), .memory = POINTWISE},
+    {TORCH("fill", "input, value:Tensor+", infer_fill, "The value, in input's shape and dtype"),
+     .memory = ELEMENTWISE_OP},
     {TORCH("zero_", "input", infer_same_shape, "Zeros, in place"), .memory = IN_PLACE},
     {TORCH("Tensor.fill_diagonal_", "input:Tensor@2-, fill_value:scalar, wrap:bool=False", infer_fill_diagonal,
            "The value on the diagonal, in place"),

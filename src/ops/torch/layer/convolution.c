@@ -150,20 +150,20 @@ static bool infer_fold(struct op_call *call)
 #define PATCHES "kernel_size:sizes, dilation:sizes=1, padding:sizes=0, stride:sizes=1"
 
 static const struct op_def ops[] = {
-    {CONVOLUTION("conv1d", 1), .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
-    {CONVOLUTION("conv2d", 2), .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
-    {CONVOLUTION("conv3d", 3), .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
-    {TRANSPOSED_CONVOLUTION("conv_transpose1d", 1), .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
-    {TRANSPOSED_CONVOLUTION("conv_transpose2d", 2), .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
-    {TRANSPOSED_CONVOLUTION("conv_transpose3d", 3), .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
+    {CONVOLUTION("conv1d", 1), .memory = LIKE_CONVOLUTION},
+    {CONVOLUTION("conv2d", 2), .memory = LIKE_CONVOLUTION},
+    {CONVOLUTION("conv3d", 3), .memory = LIKE_CONVOLUTION},
+    {TRANSPOSED_CONVOLUTION("conv_transpose1d", 1), .memory = LIKE_CONVOLUTION},
+    {TRANSPOSED_CONVOLUTION("conv_transpose2d", 2), .memory = LIKE_CONVOLUTION},
+    {TRANSPOSED_CONVOLUTION("conv_transpose3d", 3), .memory = LIKE_CONVOLUTION},
     {TORCH("convolution",
            "input:Numeric, weight:Tensor@3-5, bias=None, stride:sizes, padding:sizes, dilation:sizes, transposed:bool, "
            "output_padding:sizes, groups:size",
            infer_any_convolution, "A convolution of the weight's rank, plain or transposed"),
-     .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
+     .memory = LIKE_CONVOLUTION},
     {TWINS("conv_tbc", "input:Tensor@3, weight:Like@3, bias:Tensor@1, pad:size=0", infer_time_convolution,
            "`[T, N, C]` and a weight `[K, C, F]` give `[windows, N, F]`"),
-     .memory = KEEPS_INPUTS | CHANNELS_LAST_OP | AUTOCAST_LOW},
+     .memory = LIKE_CONVOLUTION},
     {FUNCTIONAL("unfold", "input, " PATCHES, infer_unfold, "`[N, C, H, W]` gives `[N, C * kernel elements, windows]`"),
      .memory = KEEPS_NOTHING},
     {FUNCTIONAL("fold", "input:Tensor@2-3, output_size:sizes, " PATCHES, infer_fold,

@@ -183,7 +183,7 @@ static bool infer_unpool(struct op_call *call)
                   "input, " KERNEL                                                                                     \
                   "padding:sizes=0, ceil_mode:bool=False, count_include_pad:bool=True, divisor_override:size=None",    \
                   infer_average_pool, WINDOWS),                                                                        \
-            .variant = (n) | AVERAGES, .memory = KEEPS_INPUT | CHANNELS_LAST_OP),                                      \
+            .variant = (n) | AVERAGES, .memory = LIKE_AVG_POOL),                                                       \
         ROW(FUNCTIONAL("lp_pool" #n "d", "input:Real, norm_type:float, " KERNEL "ceil_mode:bool=False", infer_pool,    \
                        WINDOWS),                                                                                       \
             .variant = (n) | AVERAGES, .prepare = torch_prepare_floating, .record = torch_record_composite),           \

@@ -176,7 +176,7 @@ static bool infer_istft(struct op_call *call)
 #define NORM ", norm:{backward|forward|ortho}=None"
 #define TRANSFORM(name, parameters, what, flags)                                                                       \
     ROW(TORCH("fft." name, "input, " parameters NORM, infer_transform, what), .variant = (flags),                      \
-        .prepare = prepare_transform, .memory = KEEPS_INPUT | SCRATCH | BACKWARD_SCRATCH)
+        .prepare = prepare_transform, .memory = KEEPS_INPUT | SCRATCH, .record = torch_record_long_derivative)
 #define TRANSFORMS(name, what, flags)                                                                                  \
     TRANSFORM(name, "n:size=None, dim:int=-1", "The axis becomes `n`" what, (flags) | 1),                              \
         TRANSFORM(name "2", "s:sizes=None, dim:ints=None", "Two axes become `s`" what, (flags) | 2),                   \

@@ -1,5 +1,6 @@
 /* Products, pools, norms and dropout. */
 #include "ops/torch/torch.h"
+#include "shape/reduce.h"
 
 static void return_result(struct op_call *call, const struct tensor *result)
 {
@@ -16,7 +17,7 @@ void torch_record_added_product(struct op_call *call)
     struct tape *tape = op_tape(call);
     const struct tensor *out = call->outputs;
     const struct tensor *product =
-        tape_make(tape, PRODUCT, TENSORS(call->inputs[1], call->inputs[2]), out->dims, out->rank);
+        tape_make(tape, LIKE_MATMUL, TENSORS(call->inputs[1], call->inputs[2]), out->dims, out->rank);
     const struct tensor *added = tape_autocast(tape, AUTOCAST_LOW, call->inputs[0]);
     op_record_on(call, IN_PLACE | PASSES_GRADIENT, TENSORS(product, added));
 }
@@ -32,7 +33,7 @@ void torch_record_contraction(struct op_call *call)
 {
     struct tape *tape = op_tape(call);
     const struct tensor *a = tape_apply(tape, PASSES_GRADIENT, TENSORS(call->inputs[0]));
-    op_record_on(call, PRODUCT, TENSORS(a, tape_apply(tape, PASSES_GRADIENT, TENSORS(call->inputs[1]))));
+    op_record_on(call, LIKE_MATMUL, TENSORS(a, tape_apply(tape, PASSES_GRADIENT, TENSORS(call->inputs[1]))));
 }
 
 void torch_record_max_pool(struct op_call *call)
@@ -98,17 +99,22 @@ void torch_record_rms_norm(struct op_call *call)
     tape_keep_new(op_tape(call), normalized_rows(call), DTYPE_FLOAT32);
 }
 
-/* A norm and a division, which both keep the input. */
+/* A norm and a division, which both keep the input. The norm is kept before and after it is clamped. */
 void torch_record_normalize(struct op_call *call)
 {
-    op_record(call, FROM_INPUT | AUTOCAST_FLOAT32);
-    tape_backward_scratch(op_tape(call), dim_mul_int(call->scope, tensor_element_count(call->scope, call->outputs), 4),
-                          DTYPE_UNKNOWN);
+    const struct tensor *x = call->inputs[0];
+    struct tensor norms = {0};
+    uint64_t axes = 0;
+    torch_axes(call, "dim", x, &axes);
+    shape_reduce(call->rule, x, axes, false, &norms);
+    op_record(call, LIKE_LOG);
+    tape_add_inner(op_tape(call), (struct inner_counts){.kept = 2}, tensor_element_count(call->scope, &norms));
+    tape_add_inner(op_tape(call), (struct inner_counts){.backward = 4}, tensor_element_count(call->scope, x));
 }
 
 void torch_record_leaky(struct op_call *call)
 {
-    op_record(call, call->memory & IN_PLACE ? FROM_OUTPUT : FROM_INPUT);
+    op_record(call, call->memory & IN_PLACE ? LIKE_RELU : LIKE_GELU);
 }
 
 /* Autocast leaves a call that names its dtype alone. */
@@ -137,7 +143,7 @@ void torch_record_dropout(struct op_call *call)
     if (!drops(call))
         return_result(call, call->inputs[0]);
     else
-        op_record(call, POINTWISE | (is_fused ? KEEPS_MASK : KEEPS_COPY | SCRATCH));
+        op_record(call, ELEMENTWISE_OP | (is_fused ? KEEPS_MASK : KEEPS_COPY | SCRATCH));
 }
 
 void torch_record_channel_dropout(struct op_call *call)
@@ -146,7 +152,7 @@ void torch_record_channel_dropout(struct op_call *call)
         return_result(call, call->inputs[0]);
         return;
     }
-    op_record(call, POINTWISE);
+    op_record(call, ELEMENTWISE_OP);
     tape_keep_new(op_tape(call), leading_elements(call, 2), DTYPE_UNKNOWN);
 }
 

@@ -4,18 +4,21 @@
 #define SHAPED_OPS_TORCH_MEMORY_RECORDS_H
 
 #include "graph/memory.h"
+#include "memory/composite.h"
+#include "memory/like.h"
 
-/* The usual rows. */
-enum {
-    POINTWISE = ELEMENTWISE_OP,
-    FROM_INPUT = ELEMENTWISE_OP | KEEPS_INPUT,   /* its derivative is a function of its input */
-    FROM_INPUTS = ELEMENTWISE_OP | KEEPS_INPUTS, /* of all its operands */
-    FROM_OUTPUT = ELEMENTWISE_OP | KEEPS_OUTPUT, /* of its result */
-    CREATES = NO_GRADIENT | DTYPE_AS_DECLARED,
-    PRODUCT = KEEPS_FACTORS | AUTOCAST_LOW,
-};
+enum { CREATES = NO_GRADIENT | DTYPE_AS_DECLARED };
 
 /* Each adds what the row's `memory` says. */
+
+/* arithmetic.c */
+
+void torch_record_long_derivative(struct op_call *call);
+void torch_record_division(struct op_call *call);
+void torch_record_power(struct op_call *call);
+void torch_record_extreme(struct op_call *call);
+/* For a function that PyTorch makes of several calls on tensors of its operands' size. It errs on the high side. */
+void torch_record_composite(struct op_call *call);
 
 /* tensors.c */
 
@@ -32,11 +35,6 @@ void torch_record_selection(struct op_call *call);
 void torch_record_subscript(struct op_call *call);
 void torch_record_assignment(struct op_call *call);
 void torch_record_index_update(struct op_call *call);
-void torch_record_division(struct op_call *call);
-void torch_record_power(struct op_call *call);
-void torch_record_extreme(struct op_call *call);
-/* For a function that PyTorch makes of several calls on tensors of its operands' size. It errs on the high side. */
-void torch_record_composite(struct op_call *call);
 void torch_record_autocast(struct op_call *call);
 void torch_record_changed(struct op_call *call);
 void torch_record_gradient(struct op_call *call);

@@ -1,4 +1,4 @@
-/* Views, subscripts and arithmetic whose use of memory depends on their arguments. */
+/* Views, copies and subscripts, which are the one or the other by their arguments. */
 #include "ops/torch/torch.h"
 
 static void return_result(struct op_call *call, const struct tensor *result)
@@ -47,7 +47,7 @@ void torch_record_conversion(struct op_call *call)
         result = tape_cast(tape, x, other ? tape_dtype(tape, other) : call->outputs->dtype);
     result = in_asked_format(call, result);
     if (attr_find(&call->attrs, "copy") && attr_bool(&call->attrs, "copy") && result == x)
-        result = tape_apply(tape, POINTWISE | PASSES_GRADIENT, TENSORS(x));
+        result = tape_apply(tape, LIKE_ADD, TENSORS(x));
     return_result(call, result);
 }
 
@@ -181,54 +181,6 @@ void torch_record_index_update(struct op_call *call)
     op_record(call, KEEPS_INDICES | DTYPE_OF_FIRST);
     if (tape_needs_gradient(op_tape(call), call->inputs[2]))
         tape_keep(op_tape(call), call->inputs[2]);
-}
-
-static dim result_elements(const struct op_call *call, int64_t copies)
-{
-    return dim_mul_int(call->scope, tensor_element_count(call->scope, call->outputs), copies);
-}
-
-void torch_record_division(struct op_call *call)
-{
-    struct tape *tape = op_tape(call);
-    if (attr_find(&call->attrs, "rounding_mode")) {
-        op_record(call, POINTWISE);
-        return;
-    }
-    op_record(call, POINTWISE | KEEPS_FACTORS);
-    tape_keep(tape, call->inputs[1]);
-    if (tape_needs_gradient(tape, call->inputs[1]))
-        tape_backward_scratch(tape, result_elements(call, 3), DTYPE_UNKNOWN);
-}
-
-void torch_record_power(struct op_call *call)
-{
-    const struct tensor *exponent = op_input(call, 1);
-    op_record(call, FROM_INPUTS | AUTOCAST_FLOAT32 | (exponent && !exponent->python_number ? KEEPS_OUTPUT : 0));
-    tape_backward_scratch(op_tape(call), result_elements(call, 2), DTYPE_UNKNOWN);
-}
-
-/* max, min and median: of two tensors, along an axis, or of all elements. */
-void torch_record_extreme(struct op_call *call)
-{
-    if (torch_tensor(call, "other"))
-        op_record(call, FROM_INPUTS | BACKWARD_SCRATCH);
-    else
-        op_record(call, attr_find(&call->attrs, "dim") ? KEEPS_INDICES : KEEPS_INPUT | KEEPS_OUTPUT | BACKWARD_SCRATCH);
-}
-
-void torch_record_composite(struct op_call *call)
-{
-    struct tape *tape = op_tape(call);
-    dim largest = tensor_element_count(call->scope, call->outputs);
-    for (size_t i = 0; i < call->input_count; i++)
-        if (tensor_has_rank(call->inputs[i]))
-            largest = dim_max(call->scope, largest, tensor_element_count(call->scope, call->inputs[i]));
-    op_record(call, call->def->memory | KEEPS_INPUTS | KEEPS_OUTPUT);
-    dim two = dim_mul_int(call->scope, largest, 2);
-    tape_scratch(tape, two, DTYPE_UNKNOWN);
-    tape_keep_new(tape, two, DTYPE_UNKNOWN);
-    tape_backward_scratch(tape, dim_add(call->scope, two, largest), DTYPE_UNKNOWN);
 }
 
 /* The node only stands for its operand, so that a weight's cached cast is found again. */
