@@ -71,8 +71,7 @@ START_TEST(a_formula_is_never_too_low)
     struct drawn_profile profile;
     draw_profile(&profile, &state, COUNT_OF(factors));
     struct peak peak = dim_peak(engine.scope, profile.spans, profile.count, MOMENTS, 0);
-    ck_assert_msg(!dim_is_unknown(peak.height) && peak.text.length < LONGEST_TEXT, "seed %d: no formula",
-                  (int)seed);
+    ck_assert_msg(!dim_is_unknown(peak.height) && peak.text.length < LONGEST_TEXT, "seed %d: no formula", (int)seed);
     char text[LONGEST_TEXT];
     struct text formula = peak.text.length ? peak.text : text_of(dim_string(peak.height));
     snprintf(text, sizeof text, "%.*s", (int)formula.length, formula.bytes);

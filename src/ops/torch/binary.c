@@ -233,7 +233,7 @@ static const struct op_def ops[] = {
     {LOGICAL("logical_xor", ARITH_XOR, "Whether just one is true"), .memory = ELEMENTWISE_OP},
     {PROMOTING("addcmul", "input, tensor1, tensor2, *, value:scalar=1; input, value:scalar, tensor1, tensor2",
                infer_broadcast, "input + value * tensor1 * tensor2"),
-     .memory = LIKE_MAXIMUM},
+     .memory = LIKE_MAXIMUM, .record = torch_record_widened},
     {PROMOTING("addcdiv", "input, tensor1, tensor2, *, value:scalar=1; input, value:scalar, tensor1, tensor2",
                infer_addcdiv, "input + value * tensor1 / tensor2"),
      .memory = ELEMENTWISE_OP | KEEPS_INPUTS, .record = torch_record_long_derivative},

@@ -205,10 +205,10 @@ static const struct op_def ops[] = {
                 "input:Float@4-5, grid:Like, mode:{bilinear|nearest|bicubic}=bilinear, "
                 "padding_mode:{zeros|border|reflection}=zeros, align_corners:bool=None",
                 infer_grid_sample, SAMPLED),
-     .memory = KEEPS_INPUTS},
-    {SAMPLER("grid_sampler", "4-5"), .memory = KEEPS_INPUTS},
-    {SAMPLER("grid_sampler_2d", "4"), .memory = KEEPS_INPUTS},
-    {SAMPLER("grid_sampler_3d", "5"), .memory = KEEPS_INPUTS},
+     .memory = KEEPS_INPUTS, .record = torch_record_widened},
+    {SAMPLER("grid_sampler", "4-5"), .memory = KEEPS_INPUTS, .record = torch_record_widened},
+    {SAMPLER("grid_sampler_2d", "4"), .memory = KEEPS_INPUTS, .record = torch_record_widened},
+    {SAMPLER("grid_sampler_3d", "5"), .memory = KEEPS_INPUTS, .record = torch_record_widened},
     /* The variant is the least size. */
     {FUNCTIONAL("affine_grid", AFFINE, infer_affine_grid, GRID), .variant = 1, .record = torch_record_composite},
     {TORCH("affine_grid_generator", AFFINE, infer_affine_grid, GRID), .record = torch_record_composite},

@@ -14,6 +14,15 @@ void torch_record_long_derivative(struct op_call *call)
     add_temporaries(call, 3);
 }
 
+void torch_record_widened(struct op_call *call)
+{
+    memory_use use = call->def->memory;
+    for (size_t i = 0; i < call->input_count; i++)
+        if (call->inputs[i] && tape_dtype(op_tape(call), call->inputs[i]) == DTYPE_FLOAT32)
+            use |= AUTOCAST_FLOAT32;
+    op_record(call, use);
+}
+
 void torch_record_division(struct op_call *call)
 {
     struct tape *tape = op_tape(call);

@@ -38,6 +38,12 @@ static bool makes_tensor(const struct op_call *call)
     return false;
 }
 
+static bool may_make_complex(const struct op_def *def)
+{
+    struct text name = text_of(def->name);
+    return choice_index("view_as_complex|complex|polar|stft", name) >= 0 || text_drop_prefix(&name, "fft.");
+}
+
 static bool asks_in_place(const struct op_call *call)
 {
     return call->node->binding->form & FORM_IN_PLACE ||
@@ -50,6 +56,13 @@ void torch_record(struct op_call *call)
     struct bound_call bound;
     if (!makes_tensor(call) || !torch_bind(call, &bound))
         return;
+    if (bound.unfollowed || !bound.ranks_known) {
+        tape_give_up(tape, "its arguments are not all known");
+        return;
+    }
+    if (!call->outputs->dtype && may_make_complex(call->def))
+        tape_give_up(tape, "a trace that was made under autocast does not tell complex numbers from floats; trace "
+                           "without it, and give `amp`");
     bool was_trained = tape_needs_gradient(tape, op_input(call, 0));
     follow_modes(call);
     call->memory = asks_in_place(call) || call->def->memory & IN_PLACE ? IN_PLACE : 0;

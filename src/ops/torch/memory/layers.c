@@ -33,7 +33,7 @@ void torch_record_contraction(struct op_call *call)
 {
     struct tape *tape = op_tape(call);
     const struct tensor *a = tape_apply(tape, PASSES_GRADIENT, TENSORS(call->inputs[0]));
-    op_record_on(call, LIKE_MATMUL, TENSORS(a, tape_apply(tape, PASSES_GRADIENT, TENSORS(call->inputs[1]))));
+    op_record_on(call, KEEPS_FACTORS, TENSORS(a, tape_apply(tape, PASSES_GRADIENT, TENSORS(call->inputs[1]))));
 }
 
 void torch_record_max_pool(struct op_call *call)
@@ -93,10 +93,20 @@ void torch_record_layer_norm(struct op_call *call)
     record_norm(call, AUTOCAST_FLOAT32, call->inputs[0], normalized_rows(call));
 }
 
+/* The fused kernel needs a weight of the input's dtype. Without it, the input is kept in float32, and its norm too. */
 void torch_record_rms_norm(struct op_call *call)
 {
-    op_record(call, KEEPS_INPUTS | AUTOCAST_FLOAT32);
-    tape_keep_new(op_tape(call), normalized_rows(call), DTYPE_FLOAT32);
+    struct tape *tape = op_tape(call);
+    const struct tensor *x = call->inputs[0], *weight = op_input(call, 1);
+    bool is_fused = !weight || tape_dtype(tape, weight) == tape_dtype(tape, x);
+    op_record(call, DTYPE_OF_FIRST | (is_fused ? KEEPS_INPUTS : 0));
+    tape_keep_new(tape, normalized_rows(call), DTYPE_FLOAT32);
+    if (is_fused)
+        return;
+    dim twice = dim_mul_int(call->scope, tensor_element_count(call->scope, x), 2);
+    tape_keep_new(tape, twice, DTYPE_FLOAT32);
+    tape_scratch(tape, twice, DTYPE_FLOAT32);
+    tape_backward_scratch(tape, twice, DTYPE_FLOAT32);
 }
 
 /* A norm and a division, which both keep the input. The norm is kept before and after it is clamped. */

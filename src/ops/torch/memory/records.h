@@ -14,6 +14,8 @@ enum { CREATES = NO_GRADIENT | DTYPE_AS_DECLARED };
 /* arithmetic.c */
 
 void torch_record_long_derivative(struct op_call *call);
+/* Autocast gives all its operands the widest dtype among them. */
+void torch_record_widened(struct op_call *call);
 void torch_record_division(struct op_call *call);
 void torch_record_power(struct op_call *call);
 void torch_record_extreme(struct op_call *call);
