@@ -23,6 +23,8 @@ export const LAUNCHERS = {
       executablePath: process.env.FIREFOX ?? findProgram("firefox-esr", "firefox"),
       firefoxUserPrefs: {
         "dom.events.testing.asyncClipboard": true,
+        // Playwright loses track of a page that Back takes from memory.
+        "browser.sessionhistory.max_total_viewers": 0,
         // One process for all pages starts each test seconds sooner.
         "fission.autostart": false,
         "dom.ipc.processCount": 1,

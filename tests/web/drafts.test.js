@@ -1,6 +1,5 @@
 // No edit is lost, whatever replaces it.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { dense } from "./models.js";
 import { playgroundTests } from "./playground.js";
 
@@ -180,9 +179,6 @@ test("where storage is forbidden, the address keeps the edit", async (app) => {
 
 test("Download gives the text as it was typed", async (app) => {
   await edit(app, "_é");
-  const started = app.page.waitForEvent("download");
-  await app.press("Download");
-  const download = await started;
-  assert.equal(download.suggestedFilename(), "lenet.json");
-  assert.equal(readFileSync(await download.path(), "utf8"), await app.text());
+  const { name, bytes } = await app.download("#save");
+  assert.deepEqual([name, bytes.toString()], ["lenet.json", await app.text()]);
 });

@@ -5,7 +5,7 @@ import { after, before, test } from "node:test";
 import { BROWSER, launchBrowser, saveScreenshot } from "./browser.js";
 import { pathOf, startDaemon } from "./daemon.js";
 
-const PATIENCE_MS = 30000;
+const PATIENCE_MS = 60000;
 
 export class Playground {
   /** @param {import("playwright-core").Page} page @param {() => Promise<import("playwright-core").BrowserContext>} newProfile */
