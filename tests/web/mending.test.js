@@ -68,6 +68,8 @@ test("a problem leads to the field at fault, and to where its sizes come from", 
   assert.match(await cursorLine(app), /"in_features": \|256\|/);
   await origin("flat");
   await app.sees("#help", /^flatten/);
+  await app.press("Apply fix");
+  assert.equal(await app.text(), JSON.stringify(lenet(400), null, 1));
 
   await app.write({ inputs: [[1, 1, 8, 8]], block: { type: "conv2d", filters: 2 } });
   await app.press("Show in editor");

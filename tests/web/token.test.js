@@ -17,6 +17,8 @@ test("the token is asked for until it is right, and stays out of the clipboard",
   await app.sees("#status", "No errors");
   await app.page.reload();
   await app.sees("#status", "No errors");
+  await app.moveAfter('"conv2d');
+  await app.sees("#help", "Slides filters kernels");
   const command = await app.copyCurl();
   assert.ok(command.includes("Bearer $SHAPED_TOKEN") && !command.includes(TOKEN), command);
 });

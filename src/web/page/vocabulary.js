@@ -87,3 +87,9 @@ export function templateOf({ kind, name, domain, ports, options }) {
     ...(required.length > 0 && { attrs: Object.fromEntries(required) }),
   };
 }
+
+/** How well a name matches what was typed: 0 is best, and 3 is not at all. @param {string} name @param {string} typed */
+export function rankOf(name, typed) {
+  const index = name.toLowerCase().indexOf(typed.toLowerCase());
+  return name === typed ? 0 : index === 0 ? 1 : index > 0 ? 2 : 3;
+}

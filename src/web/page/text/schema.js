@@ -1,4 +1,5 @@
 // Which parts of a JSON Schema apply to a value in the text. It knows the keywords that the daemon's schemas use.
+import { printValue } from "./print.js";
 import { childOf } from "./syntax.js";
 
 /**
@@ -25,7 +26,7 @@ function meets({ type, enum: choices, pattern, required = [], properties = {} },
  * @param {Schema} whole @param {Schema | boolean | undefined} schema @param {Value} value
  * @returns {Schema[]}
  */
-export function expand(whole, schema, value) {
+function expand(whole, schema, value) {
   if (typeof schema !== "object") return [];
   const parts = [
     schema.$ref && whole.$defs[schema.$ref.replace("#/$defs/", "")],
@@ -37,7 +38,7 @@ export function expand(whole, schema, value) {
 }
 
 /** What an object's schemas say of one key, or a list's of its items. @param {Schema[]} schemas @param {string | undefined} key @returns {Schema[]} */
-export function schemasInside(schemas, key) {
+function schemasInside(schemas, key) {
   if (key === undefined) return schemas.map(({ items }) => items);
   return schemas.map(({ properties = {}, additionalProperties }) =>
     Object.hasOwn(properties, key) ? properties[key] : additionalProperties,
@@ -61,4 +62,20 @@ export function takes(whole, list, kind) {
   /** @type {Value} */
   const item = { ...place, kind: "object", parent: list, children: [{ ...place, kind: "string", key }] };
   return list.kind === "array" && kindOf(whole, schemasOf(whole, item)) === kind;
+}
+
+/** @param {Schema} whole @param {Schema[]} schemas Of an object. @param {string} key @returns {Schema[]} */
+export const schemasOfKey = (whole, schemas, key) =>
+  schemasInside(schemas, key).flatMap((schema) =>
+    expand(whole, schema, { kind: "string", start: 0, end: 0, children: [] }),
+  );
+
+/** @param {Schema} whole @param {Schema[]} schemas @param {string} key @returns {string} */
+export function describeKey(whole, schemas, key) {
+  const own = schemasOfKey(whole, schemas, key);
+  const first = (/** @type {string} */ keyword) => own.find((schema) => schema[keyword] !== undefined)?.[keyword];
+  const [original, fallback] = [first("x-alias-of"), first("default")];
+  if (original) return `Another name for \`${original}\`. ${describeKey(whole, schemas, original)}`;
+  const hasDefault = fallback !== undefined && key !== "type";
+  return [first("description"), hasDefault && `Default: ${printValue(fallback)}.`].filter(Boolean).join(" ");
 }

@@ -1,6 +1,7 @@
 // Offers layers, ops, options and choices while the user types, and says under the editor what the cursor is on.
 import { byId, html, prose, setChildren } from "../dom.js";
-import { complete, explain } from "../text/advice.js";
+import { explain } from "../text/help.js";
+import { complete } from "../text/suggestions.js";
 
 /** @typedef {import("./editor.js").Editor} Editor */
 

@@ -1,11 +1,12 @@
 // The list of layers and ops, each with its options, ready to be put in the model.
 import { byId, dialogById, fieldById, html, prose, setChildren } from "../dom.js";
 import { routeOfText } from "../source.js";
-import { entryAt, rankOf, slotFor } from "../text/advice.js";
+import { slotFor } from "../text/cursor.js";
+import { entryAt } from "../text/help.js";
 import { insertEntry } from "../text/patch.js";
 import { printValue } from "../text/print.js";
 import { childOf } from "../text/syntax.js";
-import { entriesOf, templateOf } from "../vocabulary.js";
+import { entriesOf, rankOf, templateOf } from "../vocabulary.js";
 
 /** @typedef {import("../vocabulary.js").Entry} Entry */
 
