@@ -320,7 +320,6 @@ components:
           schema: {type: string}
         application/octet-stream:
           schema: {type: string, contentMediaType: application/octet-stream}
-        memory: {$ref: "#/components/schemas/MemoryShare"}
     BlockResult:
       description: The tree was read. With 422 it has errors, and every shape that could still be inferred.
       content:
@@ -847,6 +846,7 @@ components:
         flops:
           description: With include=cost. A container's includes its children's.
           $ref: "#/components/schemas/Amount"
+        memory: {$ref: "#/components/schemas/MemoryShare"}
     BlockResult:
       type: object
       required: [ok, inputs, outputs, parameter_count, frozen_parameter_count, blocks, errors, constraints]
