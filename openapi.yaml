@@ -646,6 +646,20 @@ components:
           description: For each origin, the tensors or blocks that carried its size here.
           type: array
           items: {$ref: "#/components/schemas/Names"}
+        replacements:
+          description: The constants that hold the size of an export, each with what lets the model run at the new one.
+          type: array
+          items:
+            type: object
+            required: [node, input, tensor]
+            properties:
+              node: {type: string}
+              input: {type: integer, description: "Which of the node's inputs to replace. Other nodes keep the old tensor."}
+              tensor: {type: string}
+              value: &sizes {type: array, items: {type: [integer, string]}}
+              new_value: *sizes
+              shape: *sizes
+              new_shape: *sizes
         counterexample:
           description: Sizes within the ranges of `bind` that give this error, and that the whole result is about.
           type: object

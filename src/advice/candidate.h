@@ -26,9 +26,10 @@ struct candidate {
     struct text hint;
     struct patch patch;
     /* In place of a patch, where the body does not spell a tensor: in a .onnx file, or under `input=`. */
-    const struct tensor *source; /* one of the analysis's inputs or constants, or NULL */
-    struct tensor replacement;   /* its sizes are a model's: numbers and placeholders */
-    bool is_withdrawn;           /* an edit could not be spelt, so it is not tried */
+    const struct tensor *source;   /* one of the analysis's inputs or constants, or NULL */
+    struct tensor replacement;     /* its sizes are a model's: numbers and placeholders */
+    const struct options *options; /* to try it with, where it changes several such inputs; or NULL */
+    bool is_withdrawn;             /* an edit could not be spelt, so it is not tried */
     bool is_hint_only;     /* the patch can try it, but would lose something of the user's, such as a weight's values */
     bool may_cause_errors; /* it changes a step's result, so it is no advice if a later step then fails */
     bool is_tried;

@@ -19,6 +19,20 @@ static inline struct text trail_origin(const struct trail *trail)
     return trail->names[trail->count - 1];
 }
 
+/* What one input of one node must become, for a model to run at sizes other than those of its export. */
+struct replacement {
+    struct text node, tensor;
+    uint32_t input;
+    bool has_values; /* the sizes are the tensor's elements, and not its shape */
+    size_t count;
+    const struct text *old, *new; /* numbers and expressions */
+};
+
+struct replacements {
+    const struct replacement *items;
+    size_t count;
+};
+
 /* An error or a warning. */
 struct finding {
     enum fault_code code;
@@ -32,9 +46,10 @@ struct finding {
     const struct binding *counterexample; /* sizes within the ranges of `bind` that give this error */
     size_t counterexample_count;
     const struct need *needs;
-    struct text fix;    /* an RFC 6902 patch that has been tried, as JSON; may be empty */
-    bool hint_is_note;  /* see rule_note */
-    bool hint_is_tried; /* a further walk has shown that it cures the error, so no edit is sought */
+    struct text fix;                  /* an RFC 6902 patch that has been tried, as JSON; may be empty */
+    bool hint_is_note;                /* see rule_note */
+    bool hint_is_tried;               /* a further walk has shown that it cures the error, so no edit is sought */
+    struct replacements replacements; /* its hint lists them too, each from "; change" on */
 };
 
 struct analysis {
@@ -167,6 +182,9 @@ struct cost_totals analysis_totals(const struct analysis *analysis);
 /* Sets `inputs` from the model's: applies `input=`, resolves symbols and generates one for each unknown size.
  * An input with a negative size is an error. */
 void analysis_resolve_inputs(struct analysis *analysis, const struct tensor *inputs, size_t count);
+
+/* Whether `input=` has replaced the input at this index. */
+bool analysis_replaces_input(const struct analysis *analysis, size_t index);
 
 /* A copy of a model's tensor with its placeholders resolved, or the tensor itself if it has none. With `generate`,
  * unknown sizes become generated symbols. */

@@ -107,6 +107,18 @@ static void apply_overrides(struct analysis *analysis, struct tensor *inputs, si
     }
 }
 
+bool analysis_replaces_input(const struct analysis *analysis, size_t index)
+{
+    const struct options *options = analysis->options;
+    int64_t number;
+    guard_spend(analysis->arena->guard, options->override_count / 4);
+    for (size_t i = 0; i < options->override_count; i++)
+        if (text_equal(options->overrides[i].name, analysis->inputs[index].name) ||
+            (text_to_int(options->overrides[i].name, &number) && (size_t)number == index))
+            return true;
+    return false;
+}
+
 /* False if it is at fault. */
 static bool resolve_input(struct analysis *analysis, struct tensor *input, size_t index)
 {

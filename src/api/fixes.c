@@ -1,6 +1,6 @@
 /* Finds the edit that cures each error. advice/ proposes candidates, and this is the one place that chooses among them:
  * it tries them, the cheapest first, and keeps the best that works. Valid models pay nothing for this. */
-#include "api/trial.h"
+#include "api/nearest.h"
 #include "read/keras/archive.h"
 #include "read/sniff.h"
 
@@ -166,6 +166,8 @@ static struct error_search search_error(struct fix_search *search, const struct 
     propose_candidates(&own.advice);
     try_candidates(&own, COST_NEAR_INPUT);
     /* Candidates that take walks of their own to find belong here, where the cheaper ones have had their turn. */
+    if (!depth && (!own.best.hint.length || own.best.cost > COST_NEAR_INPUT) && may_go_on(search))
+        propose_nearest_inputs(&own.advice, draft);
     if (!depth)
         try_candidates(&own, INT32_MAX);
     return own;

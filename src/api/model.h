@@ -26,6 +26,9 @@ const struct analysis *infer_declarations(const struct shaped_model *model, cons
  * If the budget is too small for that, the errors stay as they are. */
 void explain_errors(struct analysis *analysis, const struct shaped_model *model);
 
+/* Where errors or frozen sizes come from constants that hold the size of an export, lists those constants. */
+void explain_baked_sizes(struct analysis *analysis, const struct shaped_model *model);
+
 /* The analysis that decides a request's status: infer_model, held to all of `bind`. */
 struct analysis *check_model(const struct shaped_model *model, const struct options *options, struct arena *arena);
 

@@ -84,6 +84,11 @@ struct analysis *check_model(const struct shaped_model *model, const struct opti
     return options_have_range(options) ? check_ranges(analysis, model) : analysis;
 }
 
+static const struct analysis *walk_again(const void *model, const struct options *options, struct arena *arena)
+{
+    return infer_model(model, options, arena, true);
+}
+
 static void read_and_infer(struct shaped_result *result, void *submission)
 {
     read_model(result, submission);
@@ -93,11 +98,14 @@ static void read_and_infer(struct shaped_result *result, void *submission)
     guard_allow_inference(&result->guard, model->arena.size + result->model_arena.size,
                           model->block ? model->block->root.nodes : 0);
     result->analysis = check_model(model, &result->options, &result->work_arena);
-    if (!options_have_range(&result->options))
-        explain_errors(result->analysis, model);
-    find_fixes(result->analysis, model, &result->options);
     analysis_find_ties(result->analysis);
-    lint_analysis(result->analysis);
+    lint_analysis(result->analysis,
+                  &(struct lint_source){model->graph && model->graph->is_onnx_file, walk_again, model});
+    if (!options_have_range(&result->options)) {
+        explain_errors(result->analysis, model);
+        explain_baked_sizes(result->analysis, model);
+    }
+    find_fixes(result->analysis, model, &result->options);
 }
 
 /* `model` is NULL if it is yet to be read. */

@@ -41,7 +41,9 @@ static void walk_edited(struct trial *trial)
         else
             model->block = body_read_block(&trial->after.body);
     }
-    if (candidate->source && candidate->source->id <= before->input_count)
+    if (candidate->options)
+        options = candidate->options;
+    else if (candidate->source && candidate->source->id <= before->input_count)
         options = with_input(trial->arena, options, &candidate->replacement);
     else if (candidate->source)
         model->graph = with_constant(trial->arena, model->graph, (size_t)(candidate->source - before->constants),

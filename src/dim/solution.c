@@ -296,11 +296,14 @@ bool dim_limits_data(struct dim_scope *scope)
 bool dim_frozen_symbol(struct dim_scope *scope, dim d, struct frozen_symbol *frozen)
 {
     struct symbol *symbol = is_symbolic(d) ? d.expr->summary.only_symbol : NULL;
-    struct range ends = symbol && symbol->restricted ? domain_ends(symbol->domain) : (struct range){0, 1};
-    if (ends.low != ends.high)
+    struct range ends = symbol && symbol->restricted ? domain_ends(symbol->domain) : (struct range){0, 2};
+    int64_t second = ends.low;
+    if (ends.low == 1 && ends.high > 1)
+        domain_nearest(symbol->domain, 2, 1, &second);
+    if (second != ends.high)
         return false;
-    *frozen = (struct frozen_symbol){symbol_name(scope, symbol), symbol->owner, symbol->atom->self, ends.low,
-                                     symbol->generated};
+    *frozen = (struct frozen_symbol){symbol_name(scope, symbol), symbol->owner,    symbol->atom->self, ends.high,
+                                     ends.low != ends.high,      symbol->generated};
     return true;
 }
 

@@ -40,11 +40,12 @@ struct solution dim_solve(struct dim_scope *scope);
 /* Whether the constraints limit a size that data decides. The reported ones need not show it. */
 bool dim_limits_data(struct dim_scope *scope);
 
-/* A symbol that could have had many sizes, and that the constraints leave one. */
+/* A symbol that could have had many sizes, and that the constraints leave one, or that one and 1. */
 struct frozen_symbol {
     struct text name, owner; /* the owner is the node that left it no other */
     dim symbol;
     int64_t value;
+    bool may_be_one; /* as well, which is what broadcasting against a constant leaves */
     bool is_unnamed; /* the model has `null` for it */
 };
 

@@ -129,6 +129,11 @@ struct model_finding {
     struct text subject, pointer, message;
 };
 
+struct analysis;
+/* Is shown each node of the top graph before its rule runs, and may replace its operands. */
+typedef void operand_editor(void *context, struct analysis *analysis, const struct step *step,
+                            const struct tensor **operands);
+
 struct graph_model {
     struct graph graph;
     const struct opset *opsets; /* a domain that is not listed has its newest */
@@ -143,6 +148,9 @@ struct graph_model {
     const struct op_catalog *catalog;
     const struct slot_info *slots;
     uint32_t slot_count;
+    /* Set only in a copy, to try out other constants. */
+    operand_editor *editor;
+    void *editor_context;
 };
 
 /* `subject` is the name of the tensor that it is about, or empty. */

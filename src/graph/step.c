@@ -51,6 +51,8 @@ void walk_step(struct walk *walk, const struct node *node, struct step *step)
     step->caused_by = walk_read_inputs(walk, node, step);
     if (walk->halted_by && !step->caused_by && !node->link_fault)
         step->caused_by = walk->halted_by;
+    if (walk->model->editor)
+        walk->model->editor(walk->model->editor_context, analysis, step, (const struct tensor **)step->operands.items);
     /* An unknown op that declares its outputs does not need its inputs. */
     bool skips = step->caused_by && (node->binding->def || node->binding->function || !has_declared_output(walk, node));
     skips |= walk->halted_by && step->caused_by;

@@ -64,9 +64,9 @@ struct finding *lint_warn(struct analysis *analysis, const struct step *step, en
     return warning;
 }
 
-void lint_analysis(struct analysis *analysis)
+void lint_analysis(struct analysis *analysis, const struct lint_source *source)
 {
     lint_losses(analysis);
     lint_layouts(analysis);
-    lint_frozen_sizes(analysis);
+    lint_frozen_sizes(analysis, source);
 }

@@ -5,13 +5,20 @@
 
 #include "analysis/analysis.h"
 
+struct lint_source {
+    bool is_export; /* it is a file that an exporter wrote */
+    /* Walks the same model under other options. */
+    const struct analysis *(*walk)(const void *model, const struct options *options, struct arena *arena);
+    const void *model;
+};
+
 /* Runs all the checks. */
-void lint_analysis(struct analysis *analysis);
+void lint_analysis(struct analysis *analysis, const struct lint_source *source);
 
 /* `loss_broadcast`: `[n, 1]` against `[n]`, on the way into a loss. */
 void lint_losses(struct analysis *analysis);
 /* `frozen_size`: a size of an input that is free, but has one valid value. */
-void lint_frozen_sizes(struct analysis *analysis);
+void lint_frozen_sizes(struct analysis *analysis, const struct lint_source *source);
 /* `wrong_layout`: an image that is read with its channels at the wrong end. */
 void lint_layouts(struct analysis *analysis);
 

@@ -74,6 +74,16 @@ static void strip(json_t *value)
 
 static void assert_same(json_t *request, const char *field, json_t *as_graph, json_t *as_tree)
 {
+    /* Baked constants are sought only in the body of /infer. */
+    for (size_t i = 0; i < json_array_size(as_graph); i++) {
+        json_t *finding = json_array_get(as_graph, i);
+        const char *code = json_string_value(json_object_get(finding, "code"));
+        if (!code || strcmp(code, "frozen_size") != 0)
+            continue;
+        json_object_del(finding, "replacements");
+        json_object_del(finding, "hint");
+        json_object_del(json_array_get(as_tree, i), "hint");
+    }
     strip(as_graph);
     strip(as_tree);
     ck_assert_msg(as_graph == as_tree || json_equal(as_graph, as_tree),

@@ -14,6 +14,35 @@ void write_provenance(struct buffer *out, struct arena *arena, const struct step
     }
 }
 
+static void write_spelt_sizes(struct buffer *out, const char *key, const struct text *sizes, size_t count)
+{
+    int64_t number;
+    buffer_printf(out, ",\"%s\":[", key);
+    for (size_t i = 0; i < count; i++) {
+        start_item(out);
+        if (text_to_int(sizes[i], &number))
+            buffer_add_int(out, number);
+        else
+            write_string(out, sizes[i]);
+    }
+    buffer_add_char(out, ']');
+}
+
+static void write_replacements(struct buffer *out, struct replacements list)
+{
+    for (size_t i = 0; i < list.count; i++) {
+        const struct replacement *item = &list.items[i];
+        buffer_add_string(out, i ? ",{\"node\":" : ",\"replacements\":[{\"node\":");
+        write_string(out, item->node);
+        buffer_printf(out, ",\"input\":%u,\"tensor\":", item->input);
+        write_string(out, item->tensor);
+        write_spelt_sizes(out, item->has_values ? "value" : "shape", item->old, item->count);
+        write_spelt_sizes(out, item->has_values ? "new_value" : "new_shape", item->new, item->count);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_string(out, list.count ? "]" : "");
+}
+
 static void write_finding(struct buffer *out, struct arena *arena, const struct finding *finding)
 {
     buffer_add_string(out, "{\"node\":");
@@ -45,6 +74,7 @@ static void write_finding(struct buffer *out, struct arena *arena, const struct 
         buffer_add_int(out, finding->counterexample[i].value);
     }
     buffer_add_string(out, finding->counterexample_count ? "}" : "");
+    write_replacements(out, finding->replacements);
     if (finding->hint.length) {
         buffer_add_string(out, ",\"hint\":");
         write_string(out, finding->hint);

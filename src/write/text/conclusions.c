@@ -45,6 +45,25 @@ static void print_labelled(const char *label, enum paint paint, struct text text
     buffer_add_char(out, '\n');
 }
 
+/* A list of replacements takes a line for each. */
+static void print_hint(const struct analysis *analysis, const struct finding *finding, struct buffer *out)
+{
+    static const char item[] = "; change ";
+    for (struct text rest = finding->hint; rest.length;) {
+        const char *end = finding->replacements.count ? memmem(rest.bytes, rest.length, item, sizeof item - 1) : NULL;
+        struct text line = {rest.bytes, end ? (size_t)(end - rest.bytes) : rest.length};
+        if (rest.bytes == finding->hint.bytes) {
+            print_labelled("hint", paint_for(analysis, PAINT_HINT), line, out);
+        } else {
+            buffer_add_string(out, "          ");
+            write_printable(out, line);
+            buffer_add_char(out, '\n');
+        }
+        rest = (struct text){rest.bytes + line.length, rest.length - line.length};
+        text_drop_prefix(&rest, "; ");
+    }
+}
+
 /* In the form that `bind` takes. */
 static void print_counterexample(const struct finding *finding, struct buffer *out)
 {
@@ -80,7 +99,7 @@ static void print_finding(const struct analysis *analysis, enum paint severity, 
     print_labelled("source", PAINT_NONE, provenance.source, out);
     print_origins(finding, out);
     print_counterexample(finding, out);
-    print_labelled("hint", paint_for(analysis, PAINT_HINT), finding->hint, out);
+    print_hint(analysis, finding, out);
     guard_spend(out->arena->guard, (out->length - start) / 8);
 }
 
