@@ -15,10 +15,11 @@ static const char pair_losses[] =
     "nn.HingeEmbeddingLoss|nn.MarginRankingLoss|nn.MultiLabelSoftMarginLoss";
 static const char arithmetic[] =
     "Add|Sub|Mul|Div|Sum|Equal|add|sub|rsub|mul|div|eq|ne|xlogy|subtract|reversesubtract|squaredsubtract|multiply|"
-    "divide|realdiv|reversedivide|equals|not_equals|keras.Add|keras.Subtract|keras.Multiply|parallel|residual";
+    "divide|realdiv|reversedivide|equals|not_equals|parallel|residual";
 static const char totals[] = "ReduceMean|ReduceSum|ReduceSumSquare|ReduceL1|ReduceL2|mean|nanmean|sum|nansum|norm|"
                              "linalg.norm|linalg.vector_norm|reduce_mean|reduce_sum|reduce_norm1|reduce_norm2|"
                              "keras.ops.Sum";
+static const char flattens[] = "Reshape|Flatten|view|reshape|flatten|ravel";
 /* These keep a square's shape, but treat it as a table of pairs. */
 static const char table_words[] = "softmax|tril|triu|transpose|permute|swapaxes|cumsum|sort|diag";
 
@@ -65,13 +66,14 @@ static bool differ_only_in_ones(struct dim_scope *scope, const struct tensor *a,
 
 /* Where a value comes from, behind the steps that only add or drop axes of 1, or change the dtype. */
 struct view {
-    uint32_t source; /* a value's id */
-    int added_axes;  /* negative if they were dropped */
+    uint32_t source;  /* a value's id */
+    bool gained_axis; /* at the last step that changed its rank */
 };
 
 static struct view trace_view(const struct analysis *analysis, const struct tensor *x)
 {
     const struct tensor *source = x;
+    int added_axes = 0;
     for (int hops = 0; hops < MOST_VIEWS; hops++) {
         const struct step *step = maker_of(analysis, source);
         const struct tensor *before = step ? ranked_operand(step, 0) : NULL;
@@ -79,17 +81,28 @@ static struct view trace_view(const struct analysis *analysis, const struct tens
             (have_same_shape(analysis->scope, before, source) && ranked_operand(step, 1) &&
              ranked_operand(step, 1)->rank))
             break;
+        added_axes = added_axes ? added_axes : source->rank - before->rank;
         source = before;
     }
-    return (struct view){source->id, x->rank - source->rank};
+    return (struct view){source->id, added_axes > 0};
 }
 
-/* `x[:, None] - y` asks for pairs, unless y has just lost the axis that x has gained. So does `x - x.T`. */
+/* `x[:, None] - y` asks for pairs, and so does `x - x.T`. */
 static bool asks_for_pairs(const struct analysis *analysis, const struct tensor *a, const struct tensor *b)
 {
     struct view longer = trace_view(analysis, a->rank > b->rank ? a : b);
     struct view shorter = trace_view(analysis, a->rank > b->rank ? b : a);
-    return a->rank == b->rank || longer.source == shorter.source || (longer.added_axes > 0 && shorter.added_axes >= 0);
+    return a->rank == b->rank || longer.source == shorter.source || longer.gained_axis;
+}
+
+/* Whether the step has lined them up at their last axes. Keras's merging layers line them up at the batch. */
+static bool has_made_pairs(const struct analysis *analysis, const struct step *step, const struct tensor *a,
+                           const struct tensor *b)
+{
+    const struct tensor *result = step->outputs.count ? step->outputs.items[0] : NULL;
+    return result && analysis_step_made(analysis, step, result) &&
+           result->rank == (a->rank > b->rank ? a->rank : b->rank) &&
+           !differ_only_in_ones(analysis->scope, result, a, true);
 }
 
 static bool find_crossing(const struct analysis *analysis, const struct step *step, struct crossing *crossing)
@@ -106,9 +119,7 @@ static bool find_crossing(const struct analysis *analysis, const struct step *st
         /* Unreduced, with an axis added to each side, it is a table of distances. */
         return !step->outputs.items[0]->rank || a->rank != b->rank;
     }
-    return step_runs(step, arithmetic) && step->outputs.count &&
-           analysis_step_made(analysis, step, step->outputs.items[0]) &&
-           step->outputs.items[0]->rank == (a->rank > b->rank ? a->rank : b->rank) &&
+    return step_runs(step, arithmetic) && has_made_pairs(analysis, step, a, b) &&
            differ_only_in_ones(analysis->scope, a, b, false) && !asks_for_pairs(analysis, a, b);
 }
 
@@ -140,7 +151,7 @@ static bool follow(const struct analysis *analysis, const struct step *step, con
         crossing->loss = crossing->loss ? crossing->loss : step;
         return false;
     }
-    return is_total || have_same_shape(analysis->scope, result, crossed);
+    return is_total || step_runs(step, flattens) || have_same_shape(analysis->scope, result, crossed);
 }
 
 /* Values are numbered in the order of the walk, so one pass follows every crossing to its end. */
