@@ -27,8 +27,7 @@ static struct image_reading norm_reading(const struct step *step, const struct t
 static struct image_reading reading_of(const struct step *step)
 {
     const struct tensor *x = step->status == STEP_OK ? ranked_operand(step, 0) : NULL;
-    if (x && step->window.spatial_rank && x->rank == step->window.spatial_rank + 2 &&
-        !(step->node && (!step->node->binding->def || step_runs(step, "If|Loop|Scan|SequenceMap"))))
+    if (x && step->window.spatial_rank && x->rank == step->window.spatial_rank + 2)
         return step->window;
     return x && step->parameter_count ? norm_reading(step, x) : (struct image_reading){0};
 }
@@ -49,6 +48,12 @@ static bool looks_turned(const struct tensor *x, struct image_reading reading)
     int64_t shorter = height.offset < width.offset ? height.offset : width.offset;
     int64_t longer = height.offset < width.offset ? width.offset : height.offset;
     return !dim_is_number(height) || (shorter >= SMALLEST_SIDE && longer / MOST_ASPECT < shorter);
+}
+
+/* The window of such a node is that of a node inside it, which may have read another tensor. */
+static bool has_inner_nodes(const struct step *step)
+{
+    return step->node && (!step->node->binding->def || step_runs(step, "If|Loop|Scan|SequenceMap"));
 }
 
 static bool is_warned_of(const struct step *step)
@@ -74,7 +79,7 @@ static struct history trace_image(const struct analysis *analysis, const struct 
         if (!before || before->rank != x->rank || is_warned_of(step))
             break;
         if (step->window.spatial_rank)
-            return (struct history){is_moved || !reading_of(step).spatial_rank ? NULL : step};
+            return (struct history){is_moved || !reading_of(step).spatial_rank || has_inner_nodes(step) ? NULL : step};
         struct text name = step_row_name(step);
         if (!have_same_shape(analysis->scope, before, x) && !mentions(name, preparing_words))
             break;
@@ -119,7 +124,7 @@ static void check_step(struct analysis *analysis, struct step *step, bool are_la
     struct image_reading reading = reading_of(step);
     const struct tensor *x = ranked_operand(step, 0);
     bool is_turned = reading.spatial_rank && looks_turned(x, reading);
-    if (!is_turned && !(reading.spatial_rank && are_layouts_mixed))
+    if ((!is_turned && !(reading.spatial_rank && are_layouts_mixed)) || has_inner_nodes(step))
         return;
     struct history history = trace_image(analysis, x);
     struct text reason;
@@ -141,15 +146,16 @@ static void check_step(struct analysis *analysis, struct step *step, bool are_la
 
 void lint_layouts(struct analysis *analysis)
 {
-    bool is_used[2] = {false, false};
+    bool is_used[2] = {false, false}, is_any_turned = false;
     struct step *end = analysis->steps + analysis->step_count;
     for (const struct step *step = analysis->steps; step < end; step++) {
         if (!step->window.spatial_rank && !step->parameter_count)
             continue;
         struct image_reading reading = reading_of(step);
         is_used[reading.channels_last] |= reading.spatial_rank != 0;
+        is_any_turned |= reading.spatial_rank && looks_turned(step->operands.items[0], reading);
     }
-    for (struct step *step = analysis->steps; (is_used[0] || is_used[1]) && step < end; step++)
+    for (struct step *step = analysis->steps; (is_any_turned || (is_used[0] && is_used[1])) && step < end; step++)
         if (step->window.spatial_rank || step->parameter_count)
             check_step(analysis, step, is_used[0] && is_used[1]);
 }

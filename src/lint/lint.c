@@ -37,12 +37,6 @@ const struct step *maker_of(const struct analysis *analysis, const struct tensor
     return index == NO_STEP ? NULL : &analysis->steps[index];
 }
 
-const struct tensor *ranked_operand(const struct step *step, size_t index)
-{
-    const struct tensor *x = index < step->operands.count ? step->operands.items[index] : NULL;
-    return tensor_has_rank(x) && x->kind == KIND_TENSOR ? x : NULL;
-}
-
 bool have_same_shape(struct dim_scope *scope, const struct tensor *a, const struct tensor *b)
 {
     bool is_same = a->rank == b->rank;

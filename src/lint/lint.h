@@ -34,7 +34,12 @@ bool mentions(struct text text, const char *words);
 /* The step that made a value, or NULL for an input, a constant or a parameter. */
 const struct step *maker_of(const struct analysis *analysis, const struct tensor *value);
 /* NULL unless the step has such an operand, and it is a tensor of known rank. */
-const struct tensor *ranked_operand(const struct step *step, size_t index);
+static inline const struct tensor *ranked_operand(const struct step *step, size_t index)
+{
+    const struct tensor *x = index < step->operands.count ? step->operands.items[index] : NULL;
+    return tensor_has_rank(x) && x->kind == KIND_TENSOR ? x : NULL;
+}
+
 bool have_same_shape(struct dim_scope *scope, const struct tensor *a, const struct tensor *b);
 
 /* Adds a warning about the step, whose op starts the message. The caller may give it a hint. */

@@ -99,10 +99,19 @@ static bool asks_for_pairs(const struct analysis *analysis, const struct tensor 
 static bool has_made_pairs(const struct analysis *analysis, const struct step *step, const struct tensor *a,
                            const struct tensor *b)
 {
-    const struct tensor *result = step->outputs.count ? step->outputs.items[0] : NULL;
-    return result && analysis_step_made(analysis, step, result) &&
-           result->rank == (a->rank > b->rank ? a->rank : b->rank) &&
+    const struct tensor *result = step->outputs.items[0];
+    return analysis_step_made(analysis, step, result) && result->rank == (a->rank > b->rank ? a->rank : b->rank) &&
            !differ_only_in_ones(analysis->scope, result, a, true);
+}
+
+/* Rules out nearly every step at a glance: most hand on an operand's shape, or read a list of sizes or a weight. */
+static inline bool may_cross(const struct step *step)
+{
+    if (step->operands.count < 2 || step->status != STEP_OK || step->window.spatial_rank || !step->outputs.count)
+        return false;
+    const struct tensor *a = step->operands.items[0], *b = step->operands.items[1], *result = step->outputs.items[0];
+    return a && b && a->rank > 0 && b->rank > 0 && result->dims != a->dims && result->dims != b->dims &&
+           (b->contents != CONTENTS_INTS || b->dtype != DTYPE_INT64);
 }
 
 static bool find_crossing(const struct analysis *analysis, const struct step *step, struct crossing *crossing)
@@ -199,7 +208,7 @@ void lint_losses(struct analysis *analysis)
     LIST(struct crossing) crossings = {0};
     struct crossing found;
     for (const struct step *step = analysis->steps; step < analysis->steps + analysis->step_count; step++)
-        if (step->operands.count > 1 && step->status == STEP_OK && find_crossing(analysis, step, &found))
+        if (may_cross(step) && find_crossing(analysis, step, &found))
             *LIST_PUSH(analysis->arena, crossings) = found;
     if (!crossings.count)
         return;
