@@ -87,11 +87,10 @@ void regroup(struct regrouping *state, const struct change *input, int input_ran
 {
     struct dim_scope *scope = state->scope;
     struct target target = {result, rank, open_axes, {1}};
-    struct merged_axis made[MAX_RANK];
+    struct merged_axis made[MAX_RANK] = {0};
     for (int axis = 0; axis < rank; axis++) {
         target.before[axis + 1] = target.before[axis] * result[axis].was;
         result[axis].now = dim_of(result[axis].was);
-        made[axis].count = 0;
     }
     int64_t before = 1;
     for (int i = 0, ones = 0; i < input_rank; before *= input[i].was, ones = input[i].was == 1 ? ones + 1 : 0, i++) {

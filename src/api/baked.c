@@ -152,27 +152,28 @@ static struct text describe(const struct inquiry *inquiry, struct replacements l
 {
     struct rule rule = {.arena = inquiry->scratch};
     struct names places = {.arena = rule.arena};
-    LIST(struct hint_entry) entries = {0};
+    struct hint_entry *entries = ARENA_ZEROED(rule.arena, struct hint_entry, list.count);
+    size_t count = 0;
     for (const struct replacement *item = list.items; item < list.items + list.count; item++) {
         struct text change =
             rule_format(&rule, "change %s%t from [%t] to [%t]", item->has_values ? "" : "the shape of ", item->tensor,
                         join_sizes(rule.arena, item->old, item->count), join_sizes(rule.arena, item->new, item->count));
         uint32_t *place = names_entry(&places, change);
         if (*place == NAME_ABSENT) {
-            *place = (uint32_t)entries.count;
-            *LIST_PUSH(rule.arena, entries) = (struct hint_entry){change, item->node};
+            *place = (uint32_t)count;
+            entries[count++] = (struct hint_entry){change, item->node};
         }
-        entries.items[*place].nodes++;
+        entries[*place].nodes++;
     }
     struct buffer hint = {.arena = inquiry->asked->arena};
-    buffer_printf(&hint, "%s is baked into %zu constant%s", is_only_batch ? "the batch size" : "an input's size",
-                  entries.count, entries.count == 1 ? "" : "s");
-    for (size_t i = 0; i < entries.count && i < MOST_HINTED; i++) {
-        buffer_add(&hint, rule_format(&rule, "; %t at %t", entries.items[i].change, entries.items[i].first_node));
-        if (entries.items[i].nodes > 1)
-            buffer_printf(&hint, " and %zu more", entries.items[i].nodes - 1);
+    buffer_printf(&hint, "%s is baked into %zu constant%s", is_only_batch ? "the batch size" : "an input's size", count,
+                  count == 1 ? "" : "s");
+    for (size_t i = 0; i < count && i < MOST_HINTED; i++) {
+        buffer_add(&hint, rule_format(&rule, "; %t at %t", entries[i].change, entries[i].first_node));
+        if (entries[i].nodes > 1)
+            buffer_printf(&hint, " and %zu more", entries[i].nodes - 1);
     }
-    buffer_add_string(&hint, entries.count > MOST_HINTED ? "; `replacements` has the rest" : "");
+    buffer_add_string(&hint, count > MOST_HINTED ? "; `replacements` has the rest" : "");
     return buffer_text(&hint);
 }
 

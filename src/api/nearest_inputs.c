@@ -7,6 +7,9 @@
 #include "dim/symbols.h"
 #include "lint/lint.h"
 
+/* An input that must grow more than this many times suggests a mistyped kernel. */
+enum { MOST_GROWTH = 3 };
+
 static const char window_words[] = "conv|pool|unfold|patch|crop|unshuffle|spacetodepth|space_to_depth";
 
 struct input_search {
@@ -154,6 +157,7 @@ static struct offer try_offers(const struct input_search *search)
     struct candidate *candidate = ARENA_NEW(advice->arena, struct candidate);
     struct buffer hint = {.arena = advice->arena}, shapes = hint;
     int64_t distance = 0;
+    bool is_far = false;
     for (const struct freed_size *size = search->sizes, *end = size + search->count; size < end;) {
         size_t index = size->input;
         const struct tensor *input = &advice->analysis->inputs[index];
@@ -161,6 +165,7 @@ static struct offer try_offers(const struct input_search *search)
         bool differs = false;
         for (; size < end && size->input == index; size++) {
             dims[size->axis] = dim_of(size->offered);
+            is_far |= size->offered / MOST_GROWTH > size->asked;
             differs |= size->offered != size->asked;
             distance = int_max(distance, llabs(size->offered - size->asked));
         }
@@ -173,7 +178,7 @@ static struct offer try_offers(const struct input_search *search)
     }
     if (!hint.length || candidate->is_withdrawn)
         return (struct offer){0};
-    candidate->cost = COST_NEAR_INPUT;
+    candidate->cost = is_far && !advice->is_onnx_file ? COST_FAR_INPUT : COST_NEAR_INPUT;
     candidate->hint = buffer_text(&hint);
     candidate->options = candidate->source ? with_sizes(search, false) : NULL;
     struct trial trial = {search->draft, advice->error, candidate, arena_scratch(advice->arena)};

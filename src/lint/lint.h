@@ -37,7 +37,7 @@ const struct step *maker_of(const struct analysis *analysis, const struct tensor
 static inline const struct tensor *ranked_operand(const struct step *step, size_t index)
 {
     const struct tensor *x = index < step->operands.count ? step->operands.items[index] : NULL;
-    return tensor_has_rank(x) && x->kind == KIND_TENSOR ? x : NULL;
+    return x && x->rank != RANK_UNKNOWN && x->kind == KIND_TENSOR ? x : NULL;
 }
 
 bool have_same_shape(struct dim_scope *scope, const struct tensor *a, const struct tensor *b);
