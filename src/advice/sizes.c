@@ -146,6 +146,15 @@ static int64_t stride_between(struct advice *advice, dim from, dim to)
     return 0;
 }
 
+/* Whether the first window inside the container has the other layout. */
+static bool contradicts_children(const struct step *container, bool channels_last)
+{
+    for (const struct step *step = container + 1; step < container + container->block->listed_steps; step++)
+        if (step->window.spatial_rank)
+            return step->window.channels_last != channels_last;
+    return false;
+}
+
 /* A residual whose children change the width or the size needs a projection beside them. */
 static void propose_shortcut(struct advice *advice, const struct tensor *result, const struct tensor *x)
 {
@@ -157,7 +166,7 @@ static void propose_shortcut(struct advice *advice, const struct tensor *result,
     for (int last = 0; last <= (rank > 2); last++) {
         dim width = result->dims[last ? rank - 1 : 1];
         int64_t stride = rank == 2 ? 1 : stride_between(advice, x->dims[2 - last], result->dims[2 - last]);
-        if (!stride || !dim_is_number(width))
+        if (!stride || !dim_is_number(width) || contradicts_children(step, last))
             continue;
         bool is_dense = rank == 2 || (rank == 3 && last && stride == 1);
         struct text layer =

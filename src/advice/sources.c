@@ -86,13 +86,7 @@ struct spot source_spot(struct advice *advice, const struct tensor *x)
 
 static bool is_overridden(const struct advice *advice, const struct tensor *input)
 {
-    const struct options *options = advice->analysis->options;
-    int64_t index;
-    for (size_t i = 0; input && i < options->override_count; i++)
-        if (text_equal(options->overrides[i].name, input->name) ||
-            (text_to_int(options->overrides[i].name, &index) && index == input - advice->analysis->inputs))
-            return true;
-    return false;
+    return input && analysis_replaces_input(advice->analysis, (size_t)(input - advice->analysis->inputs));
 }
 
 /* A file that is asked about other sizes than its own is taken to have the right weights. */
