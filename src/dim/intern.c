@@ -118,7 +118,9 @@ const struct monomial *monomial_intern(struct dim_scope *scope, struct atom *con
     if (place && place->key)
         return (const struct monomial *)((const char *)place->key - offsetof(struct monomial, atoms));
     struct monomial *monomial = allocate(scope, sizeof *monomial + size);
-    *monomial = (struct monomial){order_of(atoms, degree), NULL, degree};
+    monomial->order = order_of(atoms, degree);
+    monomial->alone = NULL;
+    monomial->degree = degree;
     memcpy(monomial->atoms, atoms, size);
     if (place)
         keys_fill(&scope->monomial_index, place, monomial->atoms);

@@ -355,7 +355,7 @@ struct printed form_print(struct dim_scope *scope, dim d)
     struct printed_entry *entry = ARENA_ARRAY(scope->arena, struct printed_entry, 1);
     *entry = (struct printed_entry){key, print_shortest(scope, d)};
     dim_restore_flags(scope, flags);
-    /* Printing the parts has moved the key's place, and may have filled it with a longer form. */
+    /* The parts have been added since, so the key's place may be another. */
     struct key_place *place = keys_find(&scope->printed_index, scope->arena, &key, sizeof key);
     keys_fill(&scope->printed_index, place, entry);
     return entry->printed;

@@ -6,16 +6,16 @@
 
 /* With its quotes. A byte that is not UTF-8 becomes U+FFFD. */
 void write_string(struct buffer *out, struct text text);
-/* Private: write_string after a `key` that has room. */
+/* Private: write_string at `to`, up to which `out` is written and past which it has room for the text. */
 void write_string_at(struct buffer *out, char *to, struct text text);
 
 /* write_string after `key`, which is JSON already: `,"name":`. One check for room serves both. */
 static inline void write_member(struct buffer *out, const char *key, struct text text)
 {
-    size_t length = strlen(key);
-    char *to = buffer_reserve(out, length + text.length + 2);
-    memcpy(to, key, length);
-    write_string_at(out, to + length, text);
+    struct text start = text_of(key);
+    char *to = buffer_reserve(out, start.length + text.length + 2);
+    memcpy(to, start.bytes, start.length);
+    write_string_at(out, to + start.length, text);
 }
 
 /* A list of strings. */
