@@ -12,9 +12,9 @@
 
 enum { TCP, UNIX, LISTENER_COUNT };
 
-/* It holds the headers and the piece of a body that is being read. It is cleared for every request, so twice this
- * costs small requests a tenth of their time, though it gains large uploads a quarter. */
-#define CONNECTION_MEMORY ((size_t)32 << 10)
+/* It holds the headers, and the piece of a body that is being read. It is cleared for every request, so there is a
+ * trade: half of this would save small requests a fifteenth of their time, and cost large uploads a sixth more. */
+#define CONNECTION_MEMORY ((size_t)64 << 10)
 
 #define SWEEP_INTERVAL (100 * MILLISECOND)
 /* When no connection is to be had, the timeout is cut to this, so that idle ones make way. */
@@ -49,7 +49,7 @@ static struct MHD_Daemon *start_http(struct service *service)
         {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)settings->timeout},
         {MHD_OPTION_CONNECTION_LIMIT, INT32_MAX},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY},
-        /* A piece then grows from half of that memory to three quarters. */
+        /* A piece then grows from half of that memory to all but 8 KiB. */
         {MHD_OPTION_CONNECTION_MEMORY_INCREMENT, CONNECTION_MEMORY},
         {MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES},
         {MHD_OPTION_THREAD_POOL_SIZE, (intptr_t)settings->threads},

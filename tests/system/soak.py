@@ -118,7 +118,7 @@ def soak(daemon: Daemon, requests: int, stall_count: int) -> list[str]:
             share = requests // (ROUNDS * CLIENTS)
             jobs = [clients.submit(run_client, daemon.port, kinds, share, turn * CLIENTS + i) for i in range(CLIENTS)]
             while wait(jobs, timeout=0.2).not_done:
-                # A connection's 32 KiB become resident only once they are reused, so warm-up turns them over.
+                # A connection's 64 KiB become resident only once they are reused, so warm-up turns them over.
                 while turn < WARM_UP_ROUNDS and stalled:
                     stalled.popitem()[1].close()
                 tally["stalls cut off"] += keep_stalled(daemon.port, stalled, stall_count)
