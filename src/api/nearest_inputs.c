@@ -65,6 +65,16 @@ static void find_numbers(struct input_search *search)
     }
 }
 
+/* Tokens and their mask are asked about at one length, so they get one symbol and move together. */
+static void share_symbols(struct input_search *search)
+{
+    for (struct freed_size *size = search->sizes; size < search->sizes + search->count; size++)
+        for (const struct freed_size *earlier = search->sizes; earlier < size; earlier++)
+            if (earlier->axis == size->axis && earlier->asked == size->asked && is_asked_about(search, earlier) &&
+                is_asked_about(search, size))
+                size->name = earlier->name;
+}
+
 /* The request's options, with a symbol or else the offer in place of each size. Later overrides win. */
 static const struct options *with_sizes(const struct input_search *search, bool as_symbols)
 {
@@ -269,6 +279,7 @@ void propose_nearest_inputs(struct advice *advice, const struct draft *draft)
     struct input_search search = {advice, draft, .has_window = has_window(advice->analysis)};
     if (search.has_window || advice->analysis->options->override_count)
         find_numbers(&search);
+    share_symbols(&search);
     size_t proposed = advice->candidates.count;
     if (search.count)
         guard_attempt(advice->arena->guard, search_inputs, &search);

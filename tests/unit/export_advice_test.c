@@ -10,6 +10,11 @@
     NODE("MatMul", "1:'f' 1:'w' 2:'y'") STORED("s", "1:2 2:7 7:1 7:6") STORED("w", "1:6 1:2 2:1") RESULT
 #define MASKED(sizes) NODE("Add", "1:'x' 1:'m' 2:'y'") STORED("m", sizes " 2:1") RESULT
 #define CONVOLVED(channels) NODE("Conv", "1:'x' 1:'k' 2:'y'") STORED("k", "1:2 1:" #channels " 1:5 1:5 2:1") RESULT
+#define POSITIONED                                                                                                     \
+    NODE("Mul", "1:'x' 1:'mask' 2:'m'")                                                                                \
+    NODE("Shape", "1:'x' 2:'s'")                                                                                       \
+    NODE("Slice", "1:'table' 1:'zeros' 1:'s' 2:'p'")                                                                   \
+    NODE("Add", "1:'m' 1:'p' 2:'y'") STORED("table", "1:1 1:12 2:1") STORED("zeros", "1:2 2:7 7:0 7:0") RESULT
 
 static const struct {
     const char *model, *query, *wanted;
@@ -25,7 +30,10 @@ static const struct {
     /* The weights of a file are right, and its batch is not at fault. */
     {MODEL(CONVOLVED(3) INPUT("x", FLOATS(SIZE(1) SIZE(3) SIZE(9) SIZE(9)))), "input=x:4,1,9,9",
      "hint: give x the shape [4, 3, 9, 9]"},
-    /* Two samples of [1, 3] would fill the Reshape, but that is no advice. */
+    /* Tokens and their mask are cut to one length. */
+    {MODEL(POSITIONED INPUT("x", FLOATS(SYMBOL("n") SYMBOL("t"))) INPUT("mask", FLOATS(SYMBOL("n") SYMBOL("t")))),
+     "input=x:1,20&input=mask:1,20", "hint: give x the shape [1, 12] and mask the shape [1, 12]"},
+    /* Neither new constants nor nearby sizes suit the weights. */
     {MODEL(FLATTEN_ONE INPUT("x", FLOATS(SIZE(1) SIZE(2) SIZE(3)))), "input=x:2,4,3",
      "hint: give x the shape [1, 2, 3], which has the sizes that the file was made for\n"},
 };
