@@ -161,6 +161,10 @@ static const struct {
                X),
      GIVES("['3 * n', 2]", WARNING("nonconforming", "twice"))},
     {MODEL(ADD WEIGHT STORED("w", "1:1 2:1") X), FAILS("duplicate_tensor")},
+    /* The memory of a function counts the tensors inside it: here one of 6 floats, beside the input and the result. */
+    {MODEL(NODE("Twice", "1:'x' 2:'y' 7:'my'") X) "25:{1:'Twice' 10:'my' 4:'i' 5:'o' 9:{2:21}"
+                                                  "    7:{4:'Relu' 1:'i' 2:'h'} 7:{4:'Relu' 1:'h' 2:'o'}}",
+     "{'memory': {'peak': '72 * n'}}", "include=memory"},
     /* A registered op comes before a function of its name, and a native op is not registered. */
     {MODEL(RELU X) TRANSPOSING_FUNCTION("1:'Relu'"), GIVES("['n', 6]", "null")},
     {MODEL(NODE("Relu", "1:'x' 2:'y' 8:'v2'") X) TRANSPOSING_FUNCTION("1:'Relu' 13:'v2'"), GIVES("['n', 6]", "null")},
