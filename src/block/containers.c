@@ -117,7 +117,7 @@ static bool infer_residual(struct block_call *call)
 static void record_merge(struct block_call *call)
 {
     if (merge_of(call) == MERGE_CONCAT)
-        block_record(call, KEEPS_NOTHING);
+        block_record(call, LIKE_CAT);
     else
         tape_fold(block_tape(call), merge_of(call) == MERGE_ADD ? LIKE_ADD : LIKE_MUL, call->inputs, call->made);
 }

@@ -36,7 +36,7 @@ static const struct block_type types[] = {
     MERGE("maximum", "The largest", PORT_VARIADIC, LIKE_MAXIMUM),
     MERGE("minimum", "The smallest", PORT_VARIADIC, LIKE_MAXIMUM),
     {"concatenate", infer_concatenate, "Joins its inputs along `axis`; their other sizes must agree", NULL,
-     INPUTS(PART("x", 0, PORT_VARIADIC)), ATTRS(CHANNEL_AXIS_OPTION, LAYOUT_OPTION), .memory = KEEPS_NOTHING},
+     INPUTS(PART("x", 0, PORT_VARIADIC)), ATTRS(CHANNEL_AXIS_OPTION, LAYOUT_OPTION), .memory = LIKE_CAT},
     {0},
 };
 

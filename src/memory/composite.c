@@ -88,6 +88,13 @@ const struct tensor *tape_repeat_heads(struct tape *tape, const struct tensor *x
     return tape_make(tape, KEEPS_NOTHING, TENSORS(x), DIMS(x->dims[0], query_heads, x->dims[2], x->dims[3]));
 }
 
+/* The fused cell keeps the two products that it adds, and a workspace of the gates. */
+void tape_add_cell(struct tape *tape, int gates, const struct tensor *state)
+{
+    tape_add_inner(tape, (struct inner_counts){gates == RNN_GATES ? 0 : 3 * gates + 2, 2 * gates, 2 * gates},
+                   tensor_element_count(tape_rule(tape)->scope, state));
+}
+
 void tape_return_steps(struct tape *tape, const struct tensor *sequence, const struct tensor *output, bool is_whole)
 {
     if (is_whole)

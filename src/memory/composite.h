@@ -30,6 +30,8 @@ void tape_lp_pool(struct tape *tape, const struct tensor *x, const struct tensor
 /* Keys or values `[batch, heads, length, size]`, with each head repeated for the query heads that share it. */
 const struct tensor *tape_repeat_heads(struct tape *tape, const struct tensor *x, dim query_heads);
 
+/* Adds to the call of one recurrent cell what it needs beside its operands. `state` is one of its results. */
+void tape_add_cell(struct tape *tape, int gates, const struct tensor *state);
 /* An output of a recurrent layer: the whole sequence, or else a copy of one step or of a state. */
 void tape_return_steps(struct tape *tape, const struct tensor *sequence, const struct tensor *output, bool is_whole);
 

@@ -30,7 +30,7 @@ static void project_output(struct block_call *call, const struct projections *si
 {
     const struct tensor *query = call->x;
     size_t count = sizes->output.count;
-    struct tensor kernel, joined;
+    struct tensor kernel = {0}, joined = {0};
     dim *dims = shape_copy_to_rank(call->rule, query, query->rank - 1 + (int)count, out);
     dim *kernel_dims = tensor_new_shape(call->arena, &kernel, 2 + (int64_t)count);
     kernel_dims[0] = sizes->query_heads;
@@ -92,7 +92,7 @@ static bool attend(struct block_call *call, const struct projections *sizes)
         project(call, "gate", query, sizes->query_heads, sizes->value_size);
     project(call, "value", value, sizes->key_heads, sizes->value_size);
     bool returns_scores = attr_bool(&call->options, "return_attention_scores");
-    struct tensor *outputs = block_new_outputs(call, 1 + returns_scores), hidden;
+    struct tensor *outputs = block_new_outputs(call, 1 + returns_scores), hidden = {0};
     struct tensor *scores = returns_scores ? &outputs[1] : &hidden;
     project_output(call, sizes, outputs);
     set_scores(call, sizes, scores);

@@ -321,7 +321,7 @@ static const struct block_type types[] = {
     {"keras.ops.Take", infer_take, "The elements at flat `indices`, in their shape",
      INPUTS(OPERAND("x"), OPERAND("indices")), .memory = LIKE_GATHER | KEEPS_INPUT},
     {"keras.ops.Hstack", infer_hstack, "Joins along axis 1, or vectors along axis 0",
-     INPUTS({"xs", 0, PORT_VARIADIC, RANKS(1, MAX_RANK)}), .memory = KEEPS_NOTHING},
+     INPUTS({"xs", 0, PORT_VARIADIC, RANKS(1, MAX_RANK)}), .memory = LIKE_CAT},
     {"keras.ops.Diff", infer_diff, "The differences of neighbours along `axis`, taken `n` times", ONE_OPERAND,
      ATTRS({"n", ATTR_INT, AT_LEAST(0), DEFAULT(1)}, {"axis", ATTR_INT, DEFAULT(-1)}),
      .memory = SCRATCH | BACKWARD_SCRATCH},

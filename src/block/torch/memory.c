@@ -119,10 +119,8 @@ void nn_record_transformer(struct block_call *call)
 
 void nn_record_cell(struct block_call *call)
 {
-    struct recurrent_sizes sizes = {dim_of(1), call->x->rank == 2 ? call->x->dims[0] : dim_of(1),
-                                    .state = block_count(call, "hidden_size"), .directions = 1,
-                                    .gates = call->type->variant};
-    block_return_steps(call, block_record_cells(call, call->x, &sizes, sizes.state, call->untaken.count), true);
+    block_record(call, KEEPS_INPUTS | KEEPS_OUTPUT | AUTOCAST_LOW);
+    tape_add_cell(block_tape(call), call->type->variant, call->made);
 }
 
 /* It notes which bag each id is in. */

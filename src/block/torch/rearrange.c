@@ -98,7 +98,8 @@ static const struct attr_def filled_pad[] = {AMOUNTS, INERT_NONE("value", ATTR_R
         .spatial_rank = (rank), .variant = PAD_CONSTANT, .memory = KEEPS_NOTHING)
 #define COPYING_PAD(rank, name, filling, mode)                                                                         \
     ROW("nn." name #rank "d", infer_pad, "Widens the spatial axes with " filling, IMAGE_INPUT(0, rank), .attrs = pad,  \
-        .variant = (mode), .memory = (mode) == PAD_WRAP ? BACKWARD_SCRATCH : KEEPS_INPUT)
+        .variant = (mode), .memory = (mode) == PAD_WRAP ? BACKWARD_SCRATCH : KEEPS_INPUT,                              \
+        .inner = {0, 0, (mode) == PAD_WRAP})
 #define RESIZE_SUMMARY "Sets the spatial sizes to `size`, or multiplies them by `scale_factor` and rounds down"
 #define RESIZE_OPTIONS                                                                                                 \
     ROW("size", ATTR_INTS, AT_LEAST(1), .per_axis = true), ROW("scale_factor", ATTR_REALS, .per_axis = true)

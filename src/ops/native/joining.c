@@ -203,10 +203,10 @@ static const struct op_def ops[] = {
     {"concat", "concatenate|concat_v2|concatv2|cat",
      .summary = "The inputs end to end along axis, in the promoted dtype; a scalar counts as [1]",
      INPUTS({"x", 0, PARTS | PORT_EMPTY}), .attrs = axis_attr, .prepare = prepare_promoted, .infer = infer_concat,
-     .memory = KEEPS_NOTHING},
+     .memory = LIKE_CAT},
     {"stack", "pack", .summary = "Inputs of one shape, lined up along a new axis, in the promoted dtype",
      INPUTS({"x", 0, PARTS}), .attrs = axis_attr, .prepare = prepare_promoted, .infer = infer_stack,
-     .memory = KEEPS_NOTHING},
+     .memory = LIKE_CAT},
     {"unstack", "unpack|unbind",
      .summary = "The num slices of x along axis, each without that axis. For a symbolic size, num defaults to the "
                 "number of outputs",

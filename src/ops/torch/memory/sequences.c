@@ -1,4 +1,5 @@
 /* Attention and recurrent layers. */
+#include "memory/composite.h"
 #include "ops/torch/torch.h"
 
 static bool has_dropout(struct op_call *call, const char *name)
@@ -147,14 +148,8 @@ void torch_record_recurrent(struct op_call *call)
         tape_call(tape, KEEPS_NOTHING, TENSORS(x), TENSORS(&call->outputs[i]));
 }
 
-/* The fused cell keeps the two products that it adds, and a workspace of the gates. */
 void torch_record_cell(struct op_call *call)
 {
-    int gates = call->def->variant;
-    dim states = tensor_element_count(call->scope, call->outputs);
     op_record(call, KEEPS_INPUTS | KEEPS_OUTPUT | AUTOCAST_LOW);
-    tape_scratch(op_tape(call), dim_mul_int(call->scope, states, 2 * gates), DTYPE_UNKNOWN);
-    tape_keep_new(op_tape(call), dim_mul_int(call->scope, states, gates == RNN_GATES ? 0 : 3 * gates + 2),
-                  DTYPE_UNKNOWN);
-    tape_backward_scratch(op_tape(call), dim_mul_int(call->scope, states, 2 * gates), DTYPE_UNKNOWN);
+    tape_add_cell(op_tape(call), call->def->variant, call->outputs);
 }
