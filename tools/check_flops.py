@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import torch
 import torchvision
-import transformers
+from example_models import Bert, unet
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -30,46 +30,12 @@ class Subject(NamedTuple):
     input: torch.Tensor
 
 
-def two_convolutions(channels: int, filters: int) -> nn.Module:
-    first, second = nn.Conv2d(channels, filters, 3, padding=1), nn.Conv2d(filters, filters, 3, padding=1)
-    return nn.Sequential(first, nn.ReLU(), second, nn.ReLU())
-
-
-class UNetLevel(nn.Module):
-    """One level of examples/blocks/unet.json, around all the deeper ones."""
-
-    def __init__(self, channels: int, filters: int) -> None:
-        super().__init__()
-        self.down = two_convolutions(channels, filters)
-        deeper = UNetLevel if filters < 512 else two_convolutions
-        self.detour = nn.Sequential(
-            nn.MaxPool2d(2), deeper(filters, 2 * filters), nn.ConvTranspose2d(2 * filters, filters, 2, stride=2)
-        )
-        self.up = two_convolutions(2 * filters, filters)
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        skip = self.down(x)
-        result: torch.Tensor = self.up(torch.cat([skip, self.detour(skip)], 1))
-        return result
-
-
-class Bert(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        # Eager attention is made of plain products, which FlopCounterMode counts on every device.
-        self.bert = transformers.BertModel(transformers.BertConfig(attn_implementation="eager"))
-
-    def forward(self, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        result = self.bert(input_ids=tokens)
-        return result.last_hidden_state, result.pooler_output
-
-
 def subjects() -> Iterator[Subject]:
     images = torch.zeros(2, 3, 224, 224)
     yield Subject("ResNet-50", "resnet50", "batch=2", torchvision.models.resnet50(), images)
-    unet = nn.Sequential(UNetLevel(3, 64), nn.Conv2d(64, 2, 1))
-    yield Subject("U-Net", "unet", "batch=1,height=64,width=96", unet, torch.zeros(1, 3, 64, 96))
-    yield Subject("BERT-base", "bert_base", "batch=2,seq=128", Bert(), torch.zeros(2, 128, dtype=torch.int64))
+    yield Subject("U-Net", "unet", "batch=1,height=64,width=96", unet(), torch.zeros(1, 3, 64, 96))
+    # Eager attention is made of plain products, which FlopCounterMode counts on every device.
+    yield Subject("BERT-base", "bert_base", "batch=2,seq=128", Bert("eager"), torch.zeros(2, 128, dtype=torch.int64))
 
 
 def shaped_flops(program: pathlib.Path, *arguments: str) -> int:
