@@ -156,7 +156,11 @@ static struct attr_value option_value(const struct attr_def *def, const struct p
 /* Of the options that rows ignore. The activation "glu" changes a shape too. */
 static bool bears_on_memory(const struct attr_def *def)
 {
-    return choice_index("activation|rate|dropout|max_value|negative_slope|threshold", text_of(def->name)) >= 0;
+    static const char *const names[] = {"activation", "rate", "dropout", "max_value", "negative_slope", "threshold"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (def->name[0] == names[i][0] && strcmp(def->name, names[i]) == 0)
+            return true;
+    return false;
 }
 
 /* Only what the row reads is taken: a config also holds whatever its version of Keras has added. */
