@@ -1,5 +1,4 @@
-/* Candidates for axes that are in the wrong order, or were to be flattened. They keep the numbers that the user wrote.
- */
+/* Candidates for axes that are in the wrong order, or were to be flattened. */
 #include "advice/proposers.h"
 #include "shape/window.h"
 
@@ -33,7 +32,7 @@ static void propose_permutation(struct advice *advice, int cost, const struct st
                                 int from, int to, bool swaps, struct text finding)
 {
     struct rule *rule = &advice->rule;
-    int axes[MAX_RANK], low = from < to ? from : to, high = from + to - low;
+    int axes[MAX_RANK] = {0}, low = from < to ? from : to, high = from + to - low;
     dim dims[MAX_RANK];
     for (int i = 0; i < x->rank; i++) {
         bool shifts = !swaps && i >= low && i <= high;

@@ -61,7 +61,7 @@ static void propose_one_input(struct advice *advice)
 {
     const struct step *step = advice->error->step;
     const struct tensor *first = first_operand(step);
-    if (!first || step->node || spot_field(&advice->here, "inputs").kind)
+    if (!step || !first || step->node || spot_field(&advice->here, "inputs").kind)
         return;
     const struct step *before = step - 1;
     while (step->parent && before != step->parent && before->parent != step->parent)

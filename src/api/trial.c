@@ -45,7 +45,7 @@ static void walk_edited(struct trial *trial)
         options = candidate->options;
     else if (candidate->source && candidate->source->id <= before->input_count)
         options = with_input(trial->arena, options, &candidate->replacement);
-    else if (candidate->source)
+    else if (candidate->source && model->graph)
         model->graph = with_constant(trial->arena, model->graph, (size_t)(candidate->source - before->constants),
                                      &candidate->replacement);
     trial->after.analysis = check_model(model, options, trial->arena);

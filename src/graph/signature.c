@@ -58,6 +58,16 @@ static bool hint_other_domain(struct rule *rule, const struct op_catalog *catalo
     return false;
 }
 
+/* Whether the op of that name could stand in the node's place. Cat, with two inputs, does not mean Cast. */
+static bool takes_inputs(const struct op_catalog *catalog, const struct node *node, struct text op)
+{
+    struct op_binding binding = op_find(catalog, node->domain, op, node->binding->opset);
+    struct node renamed = *node;
+    renamed.binding = &binding;
+    return binding.def &&
+           (binding.def->signature || (node->input_count >= binding.inputs.required && !has_extra_inputs(&renamed)));
+}
+
 bool fail_unknown_op(struct walk *walk, const struct node *node)
 {
     struct rule *rule = &walk->analysis->rule;
@@ -77,6 +87,7 @@ bool fail_unknown_op(struct walk *walk, const struct node *node)
     if (!helps || hint_other_domain(rule, catalog, node))
         return false;
     struct text nearest = op_nearest_name(catalog, node->domain, node->op);
-    return nearest.length ? rule_hint(rule, "did you mean %t?", nearest)
-                          : rule_note(rule, "declare its outputs' shapes, and inference goes on past it");
+    return nearest.length && takes_inputs(catalog, node, nearest)
+               ? rule_hint(rule, "did you mean %t?", nearest)
+               : rule_note(rule, "declare its outputs' shapes, and inference goes on past it");
 }

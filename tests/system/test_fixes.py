@@ -50,7 +50,7 @@ class FixTest(unittest.TestCase):
                         continue
                     rounds += 1
                     self.assertEqual(list(broken_promises(ask, broken, errors)), [], f"{file.name}: {mistake}")
-                    fix = next((error["fix"] for error in errors if "fix" in error), [])
+                    fix: list[Json] = next((error["fix"] for error in errors if "fix" in error), [])
                     if output_shapes(ask(apply_fix(broken, fix))) != wanted:
                         hint = errors[0].get("hint")
                         misses.append(f"{file.parent.name}/{file.name}: {mistake}: {errors[0]['message']}: {hint}")

@@ -4,7 +4,8 @@
 #include "support/onnx_notation.h"
 
 #define PRODUCT(columns)                                                                                               \
-    MODEL(NODE("MatMul", "1:'x' 1:'w' 2:'y'") STORED("w", "1:6 1:4 2:1") INPUT("x", TYPE_OF(1, SYMBOL("n") columns)))
+    MODEL(NODE("MatMul", "1:'x' 1:'w' 2:'y'") STORED("w", "1:6 1:4 2:1")                                               \
+              INPUT("x", TYPE_OF(1, SYMBOL("n") SIZE(columns))))
 #define BIASED                                                                                                         \
     MODEL(NODE("Conv", "1:'x' 1:'w' 1:'b' 2:'y'") STORED("w", "1:4 1:3 1:1 1:1 2:1") STORED("b", "1:2 2:1")            \
               INPUT("x", TYPE_OF(1, SYMBOL("n") SIZE(3) SIZE(8) SIZE(8))))
@@ -18,11 +19,12 @@
 static const struct {
     const char *model, *query, *hint; /* with no hint, the error must not blame the weights */
 } files[] = {
-    {PRODUCT(SIZE(5)), NULL, "give x the shape [n, 6]"},
-    {PRODUCT(SIZE(6)), "input=x:2,5", "give x the shape [2, 6]"},
+    {PRODUCT(5), NULL, "give x the shape [n, 6]"},
+    {PRODUCT(6), "input=x:2,5", "give x the shape [2, 6]"},
     {BIASED, NULL, "give b the shape [4]"},
     {IMAGES, "input=x:2,16,16,3", "transpose x, to [2, 3, 16, 16]"},
     {IMAGES, "input=x:3,16,16", "give it the shape [1, 3, 16, 16]"},
+    {MODEL(NODE("Cst", "1:'x' 1:'x' 2:'y'") INPUT("x", TYPE_OF(1, SIZE(2)))), NULL, "declare its outputs"},
     {COMPUTED, "input=x:2,11,13", NULL},
 };
 
