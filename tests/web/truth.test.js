@@ -66,7 +66,7 @@ test("a daemon that hangs gives progress, then a time-out, then an answer", asyn
   await page.clock.install();
   await page.reload();
   await app.sees("#status", "No errors");
-  const hung = new Promise((resolve) => page.route("**/block?*", resolve, { times: 1 }));
+  const hung = new Promise((resolve) => page.route(/include=cost/, resolve, { times: 1 }));
   await page.getByLabel("batch", { exact: true }).fill("2");
   await hung;
   await app.sees("#status", "Checking…");

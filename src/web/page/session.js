@@ -43,8 +43,8 @@ export class Session {
   /** The last result with no symbol bound, and the shapes that it is for.
    * @type {{source: Source, shapes: Pairs, result: Result} | undefined} */
   #free;
-  /** @type {KeptFile | undefined} */
-  #file;
+  /** So that going back to a file does not upload it again. @type {WeakMap<File, KeptFile>} */
+  #files = new WeakMap();
   #controller = new AbortController();
   #pause = 0;
   /** Since the first change that has no answer yet. @type {{timer: number, isLong: boolean, text: string} | undefined} */
@@ -58,9 +58,9 @@ export class Session {
   /** The source's file, if it is one. */
   get file() {
     const { body } = this.source;
-    if (typeof body === "string") this.#file = undefined;
-    else if (this.#file?.original !== body) this.#file = new KeptFile(body);
-    return this.#file;
+    if (typeof body === "string") return undefined;
+    if (!this.#files.has(body)) this.#files.set(body, new KeptFile(body));
+    return this.#files.get(body);
   }
 
   /** Call it after any change. The request under way is dropped, so a late reply never replaces a newer one. */

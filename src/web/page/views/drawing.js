@@ -41,7 +41,7 @@ export class Drawing {
     this.#onSelect = onSelect;
     this.#frame.addEventListener("click", (event) => {
       const target = /** @type {Element} */ (event.target).closest(".node, .frame-title");
-      for (const [group, title] of this.#shown?.picture.frames ?? []) if (title === target) this.#close(group);
+      for (const [group, { title }] of this.#shown?.picture.frames ?? []) if (title === target) this.#close(group);
       for (const [item, box] of this.#shown?.picture.boxes ?? []) if (box === target) this.#open(item);
     });
     this.#frame.addEventListener("keydown", (event) => this.#onKey(event) && event.preventDefault());
@@ -153,14 +153,7 @@ export class Drawing {
   /** Shows a new picture, in which the selection or else a box in view keeps its place.
    * @param {{network: Network, scene: Scene, picture: import("./picture.js").Picture}} next */
   #replace(next) {
-    const elementsOf = (/** @type {typeof next | undefined} */ shown) =>
-      new Map(
-        [...(shown?.picture.boxes ?? []), ...(shown?.picture.frames ?? [])].map(([item, element]) => [
-          identityOf(item),
-          element,
-        ]),
-      );
-    const [before, after] = [elementsOf(this.#shown), elementsOf(next)];
+    const [before, after] = [elementsOf(this.#shown?.picture), elementsOf(next.picture)];
     const kept = [...(this.#selected ? [identityOf(this.#selected)] : []), ...before.keys()].find((identity) => {
       const element = before.get(identity);
       return element && after.has(identity) && this.#viewport.shows(element);
@@ -171,14 +164,7 @@ export class Drawing {
     this.#viewport.show(next.picture);
     if (place && element) this.#viewport.align(element, place);
     else this.#mustReveal = true;
-    const { boxes, total, frames } = next.scene;
-    const canOpen = frames.size > 0 || [...boxes.keys()].some(isGroup);
-    byId("drawing-note").textContent =
-      boxes.size < total
-        ? `${boxes.size} of ${plural(total, "node")}; select one to move`
-        : canOpen
-          ? "Click a group to open it"
-          : "";
+    byId("drawing-note").textContent = noteOf(next.scene);
   }
 
   /** The box that an item is drawn as, or is hidden in. @param {Item} item */
@@ -186,28 +172,24 @@ export class Drawing {
     return this.#shown?.picture.boxes.get(this.#shown.scene.boxOf.get(item) ?? item);
   }
 
-  /** The title of the open group that an item is. A run's frame is also that of the repeat in it. @param {Item} item */
-  #titleOf(item) {
-    return this.#shown?.picture.frames.get(item.parent?.kind === "run" ? item.parent : item);
+  /** The selection's own frame, if it is an open group. A run's is also that of the repeat in it. */
+  #selectedFrame() {
+    const item = this.#selected;
+    return item && this.#shown?.picture.frames.get(item.parent?.kind === "run" ? item.parent : item);
   }
 
   #reveal() {
-    const { picture } = this.#shown ?? {};
-    const selected = this.#selected;
-    const title = selected && !selected.error ? this.#titleOf(selected) : undefined;
-    const main = title ?? (selected && this.#boxOf(selected)) ?? picture?.boxes.values().next().value;
-    if (!main || !picture) return;
-    const frames = [...picture.root.querySelectorAll(".frame")];
-    const outline = frames[[...picture.frames.values()].indexOf(/** @type {SVGElement} */ (main))];
-    const near = selected ? [...selected.incoming.map(({ from }) => from), ...this.#traced] : [...picture.boxes.keys()];
-    if (!selected && this.#place) this.#frame.scrollTo(this.#place);
-    else if (outline) this.#viewport.reveal(outline, []);
-    else
-      this.#viewport.reveal(
-        main,
-        near.flatMap((item) => this.#boxOf(item) ?? []),
-      );
     this.#mustReveal = false;
+    const selected = this.#selected;
+    if (!selected && this.#place) return this.#frame.scrollTo(this.#place);
+    // A container's own error is at its box.
+    const frame = !selected?.error && this.#selectedFrame();
+    if (frame) return this.#viewport.reveal(frame.outline, []);
+    const items = selected
+      ? [selected, ...selected.incoming.map(({ from }) => from), ...this.#traced]
+      : [...(this.#shown?.scene.boxes.keys() ?? [])];
+    const [main, ...near] = items.flatMap((item) => this.#boxOf(item) ?? []);
+    if (main) this.#viewport.reveal(main, near);
   }
 
   #mark() {
@@ -219,8 +201,8 @@ export class Drawing {
       box.classList.toggle("selected", item === selected);
       box.classList.toggle("traced", traced.has(item));
     }
-    for (const title of picture.frames.values())
-      title.classList.toggle("selected", title === (selected && this.#titleOf(selected)));
+    for (const frame of picture.frames.values())
+      frame.title.classList.toggle("selected", frame === this.#selectedFrame());
     for (const [{ from, to }, line] of picture.links) {
       line.classList.toggle("selected", from === selected || to === selected);
       line.classList.toggle(
@@ -232,7 +214,9 @@ export class Drawing {
 
   /** Names the selection's inputs that are out of view, such as the far end of a skip connection. */
   #listFarInputs() {
-    const far = (this.#selected?.incoming ?? []).filter(({ from }) => {
+    // A container's edges lead to where it merges, and so come from inside it.
+    const edges = this.#selected && !isGroup(this.#selected) ? this.#selected.incoming : [];
+    const far = edges.filter(({ from }) => {
       const box = this.#boxOf(from);
       return this.#shown && from.kind !== "constant" && !(box && this.#viewport.shows(box));
     });
@@ -245,6 +229,22 @@ export class Drawing {
         ),
     );
   }
+}
+
+/** A picture's boxes and titles, by what they stand for. @param {import("./picture.js").Picture | undefined} picture */
+function elementsOf(picture) {
+  /** @type {Map<string, SVGElement>} */
+  const elements = new Map();
+  for (const [item, box] of picture?.boxes ?? []) elements.set(identityOf(item), box);
+  for (const [item, { title }] of picture?.frames ?? []) elements.set(identityOf(item), title);
+  return elements;
+}
+
+/** @param {Scene} scene */
+function noteOf({ boxes, total, frames }) {
+  if (boxes.size < total) return `${boxes.size} of ${plural(total, "node")}; select one to move`;
+  if ([...boxes.keys()].some((box) => isGroup(box) && !frames.has(box))) return "Click a group to open it";
+  return frames.size > 0 ? "Click a group's title to close it" : "";
 }
 
 /**

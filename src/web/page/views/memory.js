@@ -83,7 +83,7 @@ export class MemoryPanel {
   /** @param {string} reason */
   #showNothing(reason) {
     Object.assign(byId("peak"), { textContent: "–", className: "" });
-    byId("peak-bar").replaceChildren();
+    for (const id of ["peak-note", "peak-bar"]) byId(id).replaceChildren();
     setChildren(byId("memory"), [html("p", { class: "note" }, reason)]);
     this.#listener.onRows([]);
     this.#panel.ariaBusy = "false";
@@ -94,6 +94,8 @@ export class MemoryPanel {
     const total = memory.peak ?? 0;
     const text = Number.isNaN(Number(total)) ? "" : bytesText(total);
     Object.assign(byId("peak"), { textContent: text || "a formula", className: fits ? "" : "too-large" });
+    const sizes = figures.sizes.size > 0 ? `at ${sizesText(figures.sizes)}` : "";
+    byId("peak-note").textContent = `${fieldById("memory-train").value ? "Training" : "Inference"} ${sizes}`;
     const parts = Object.entries(memory.parts).flatMap(([name, size]) =>
       Number(size) > 0 ? [{ name, size: Number(size) }] : [],
     );
@@ -131,7 +133,7 @@ export class MemoryPanel {
       html(
         "p",
         { class: "note" },
-        `An estimate for PyTorch on one GPU${figures.sizes.size > 0 ? `, at ${sizesText(figures.sizes)}` : ""}. `,
+        `An estimate for PyTorch on one GPU${sizes && `, ${sizes}`}. `,
         memory.phase && `The peak is in ${PHASES[memory.phase]}${item ? ", at " : "."}`,
         item && link(shorten(labelOf(item), 40), () => this.#listener.onSelect(item)),
       ),

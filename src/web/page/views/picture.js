@@ -10,8 +10,8 @@ import { cardOf, centredRect, drawFrame, widthOf } from "./cards.js";
  * @typedef {import("../layout.js").Point} Point
  * @typedef {import("../layout.js").Extent} Extent
  * @typedef {import("../layout.js").Layout} Layout
- * @typedef {Extent & {root: SVGSVGElement, boxes: Map<Item, SVGElement>, frames: Map<Item, SVGElement>,
- *   links: Map<Edge, SVGElement>}} Picture `frames` has their titles.
+ * @typedef {Extent & {root: SVGSVGElement, boxes: Map<Item, SVGElement>, links: Map<Edge, SVGElement>,
+ *   frames: Map<Item, {outline: SVGElement, title: SVGElement}>}} Picture
  */
 
 /** @param {Edge} edge */
@@ -98,7 +98,7 @@ export async function drawScene(scene, figures, folding) {
   return {
     root,
     boxes,
-    frames: new Map(groups.map((group, index) => [group, frames[index].title])),
+    frames: new Map(groups.map((group, index) => [group, frames[index]])),
     links,
     width,
     height,
