@@ -139,7 +139,8 @@ void record_group_query(struct op_call *call)
     dim size = dim_div(call->scope, call->outputs->dims[2], heads);
     const struct tensor *parts[3];
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        parts[i] = heads_among(tape, call->inputs[op_input(call, i) ? i : 0], i ? key_heads : heads, size);
+        const struct tensor *own = i ? op_input(call, i) : NULL; /* or else the query has all three */
+        parts[i] = heads_among(tape, own ? own : call->inputs[0], i ? key_heads : heads, size);
         if (i < 2 && attr_bool(&call->attrs, "do_rotary"))
             parts[i] = tape_apply(tape, LIKE_ROTATION, TENSORS(parts[i]));
     }
