@@ -35,7 +35,7 @@ class WithLoss(nn.Module):
             return
         config = transformers.AutoConfig.for_model(name, num_hidden_layers=LAYERS, use_cache=False)
         config.update({key: 0.0 for key, value in config.to_dict().items() if "drop" in key and value})
-        self.model = transformers.AutoModelForCausalLM.from_config(config)  # type: ignore[no-untyped-call]
+        self.model = transformers.AutoModelForCausalLM.from_config(config)  # type: ignore[no-untyped-call, unused-ignore]
         self.input = shaped.Spec((BATCH, LENGTH), torch.int64)
 
     def forward(self, x: torch.Tensor) -> Any:

@@ -47,7 +47,7 @@ def real_peak(model: nn.Module, x: Any, trains: bool = True, casts: bool = False
                 optimizer.step()
                 optimizer.zero_grad()
             del result
-    return allocations.peak
+    return int(allocations.peak)
 
 
 class Program(nn.Module):

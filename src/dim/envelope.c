@@ -23,24 +23,32 @@ struct envelope {
     size_t count;
 };
 
-/* MOST_MONOMIALS if it cannot be added. */
-static size_t find_coordinate(struct envelope *envelope, const struct monomial *monomial)
+/* 0, which is the constant's, if it has none. */
+static size_t find_coordinate(const struct envelope *envelope, const struct monomial *monomial)
+{
+    size_t index = envelope->width - 1;
+    while (index && envelope->monomials[index] != monomial)
+        index--;
+    return index;
+}
+
+/* False if there is no room for it, or it has no least value. */
+static bool add_coordinate(struct envelope *envelope, const struct monomial *monomial)
 {
     const struct profile *profile = envelope->profile;
-    size_t index = 0;
-    while (index < envelope->width && envelope->monomials[index] != monomial)
-        index++;
-    if (index < envelope->width || index == MOST_MONOMIALS)
-        return index;
+    size_t index = envelope->width;
+    if (index && (!monomial || find_coordinate(envelope, monomial)))
+        return true;
     dim value = monomial_dim(profile->scope, monomial);
     double low = monomial ? (double)form_range(profile->scope, value).low : 0;
-    if (fabs(low) > LARGEST_EXACT)
-        return MOST_MONOMIALS;
+    if (index == MOST_MONOMIALS || fabs(low) > LARGEST_EXACT)
+        return false;
     envelope->monomials[index] = monomial;
     envelope->lows[index] = low;
     for (size_t s = 0; s < profile->sample_count; s++)
         envelope->sampled[s][index] = profile_evaluate(profile, &profile->samples[s].point, value) - low;
-    return envelope->width++;
+    envelope->width++;
+    return true;
 }
 
 static bool is_under(const struct envelope *envelope, const struct piece *a, const struct piece *b)
@@ -191,13 +199,11 @@ static struct real_polynomial piece_polynomial(const struct envelope *envelope, 
 size_t find_envelopes(const struct profile *profile, const struct real_polynomial *sizes,
                       struct real_polynomial bounds[MOST_PIECES][MOST_PIECES])
 {
-    struct envelope envelope;
-    envelope.profile = profile;
-    envelope.width = envelope.count = 0;
-    find_coordinate(&envelope, NULL);
+    struct envelope envelope = {profile};
+    add_coordinate(&envelope, NULL);
     for (const struct real_polynomial *size = sizes; size < sizes + profile->sizes.count; size++) {
         for (size_t t = 0; t < size->terms.count; t++)
-            if (find_coordinate(&envelope, size->terms.items[t].monomial) == MOST_MONOMIALS)
+            if (!add_coordinate(&envelope, size->terms.items[t].monomial))
                 return 0;
         if (size->is_lost)
             return 0;
