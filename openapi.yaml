@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: shaped
-  version: 0.1.0
+  version: 0.2.0
   summary: Shapes, dtypes and errors of a model, without running it.
   description: |
     The body of a request is the model, and options go in the query string. `Content-Type` is not required.

@@ -18,7 +18,7 @@ spec:
       terminationGracePeriodSeconds: 30 # more than the pause below and --drain
       containers:
         - name: shaped
-          image: shaped:0.1.0
+          image: shaped:0.2.0
           args: [--access-log]
           env:
             - name: SHAPED_TOKEN

@@ -12,7 +12,7 @@ spec:
       initContainers:
         # With restartPolicy Always it is a sidecar (Kubernetes 1.29 or later): it starts first and ends with the Job.
         - name: shaped
-          image: shaped:0.1.0
+          image: shaped:0.2.0
           restartPolicy: Always
           args: [--host, 127.0.0.1]
           startupProbe:

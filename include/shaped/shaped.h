@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-#define SHAPED_VERSION "0.1.0"
+#define SHAPED_VERSION "0.2.0"
 
 #define SHAPED_MAX_JSON_BYTES ((size_t)64 << 20)
 #define SHAPED_MAX_ONNX_BYTES ((size_t)2 << 30)

@@ -39,13 +39,14 @@ static _Noreturn void print_help(const char *command)
     exit(EXIT_SUCCESS);
 }
 
-/* The library's `color`, for the flag's. NO_COLOR is described at https://no-color.org. */
+/* The library's `color`, for the flag's, or NULL. NO_COLOR is described at https://no-color.org. */
 static const char *color_for(const char *flag, FILE *out)
 {
-    if (strcmp(flag, "always") == 0 || strcmp(flag, "never") == 0)
+    if (flag && strcmp(flag, "auto") != 0) {
+        if (strcmp(flag, "always") != 0 && strcmp(flag, "never") != 0)
+            usage_fail("--color takes auto, always or never, not \"%s\"", flag);
         return flag;
-    if (strcmp(flag, "auto") != 0)
-        usage_fail("--color takes auto, always or never, not \"%s\"", flag);
+    }
     const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
     bool is_plain = (no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0);
     return !is_plain && isatty(fileno(out)) ? "always" : "never";
@@ -129,7 +130,7 @@ int command_infer(enum shaped_kind kind, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {NULL},
     };
-    const char *command = argv[1], *work = NULL, *memory = NULL, *output = NULL, *color = "auto";
+    const char *command = argv[1], *work = NULL, *memory = NULL, *output = NULL, *color = NULL;
     /* Static, so that the exits below leak nothing. */
     static struct shaped_option *options;
     options = calloc((size_t)argc, sizeof *options);
