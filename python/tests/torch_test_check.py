@@ -145,7 +145,7 @@ class CheckTest(unittest.TestCase):
         self.assertEqual([error["code"] for error in shaped.infer(graph).errors], ["untraced"])
         (error,) = shaped.check(Classifier(), (IMAGES, LABELS), example=example).errors
         self.assertEqual(error["scope"], "fc")
-        self.assertIn("h=9 cannot run", error["hint"])
+        self.assertIn("9 by 8 cannot run", error["hint"])
 
     def test_wrong_dtypes_are_refused(self) -> None:
         for images, labels in (("uint8", "int64"), ("float64", "int64"), ("float32", "float32")):

@@ -31,7 +31,7 @@ static struct strides keep_levels(struct rule *rule, const int *levels, int rank
 
 bool strides_are_contiguous(struct rule *rule, const struct tensor *x, struct strides strides)
 {
-    int levels[MAX_RANK];
+    int levels[MAX_RANK] = {0};
     read_levels(rule, x, strides, levels);
     return !keep_levels(rule, levels, x->rank).levels;
 }
@@ -68,7 +68,7 @@ static bool continues(const struct chunk *chunk, int level)
 bool strides_reshaped(struct rule *rule, const struct tensor *x, struct strides strides, const struct tensor *view,
                       struct strides *result)
 {
-    int levels[MAX_RANK], made[MAX_RANK], count = 0;
+    int levels[MAX_RANK] = {0}, made[MAX_RANK] = {0}, count = 0;
     struct chunk chunks[MAX_RANK];
     *result = (struct strides){NULL};
     if (!strides.levels)
@@ -108,7 +108,7 @@ bool strides_reshaped(struct rule *rule, const struct tensor *x, struct strides 
 struct strides strides_picked(struct rule *rule, const struct tensor *x, struct strides strides,
                               const struct tensor *view, const int *axes)
 {
-    int levels[MAX_RANK], made[MAX_RANK];
+    int levels[MAX_RANK] = {0}, made[MAX_RANK] = {0};
     read_levels(rule, x, strides, levels);
     for (int axis = 0; axis < view->rank; axis++)
         made[axis] = is_single(rule, view->dims[axis])          ? SINGLE
@@ -148,7 +148,7 @@ struct strides strides_expanded(struct rule *rule, const struct tensor *x, struc
 
 struct strides strides_scattered(struct rule *rule, const struct tensor *x)
 {
-    int levels[MAX_RANK];
+    int levels[MAX_RANK] = {0};
     for (int axis = 0; axis < x->rank; axis++)
         levels[axis] = 2 * (x->rank - axis);
     return keep_levels(rule, levels, x->rank);
@@ -157,7 +157,7 @@ struct strides strides_scattered(struct rule *rule, const struct tensor *x)
 struct strides strides_of_image(struct rule *rule, const struct tensor *x, struct strides strides,
                                 const struct tensor *made)
 {
-    int levels[MAX_RANK], next = 0;
+    int levels[MAX_RANK] = {0}, next = 0;
     if (!strides.levels || x->rank < 4)
         return (struct strides){NULL};
     read_levels(rule, x, strides, levels);
@@ -175,7 +175,7 @@ struct strides strides_of_image(struct rule *rule, const struct tensor *x, struc
 bool strides_followed(struct rule *rule, const struct tensor *x, struct strides strides, const struct tensor *made,
                       struct strides *result)
 {
-    int levels[MAX_RANK], dense[MAX_RANK];
+    int levels[MAX_RANK] = {0}, dense[MAX_RANK] = {0};
     *result = (struct strides){NULL};
     if (x->rank != made->rank)
         return false;

@@ -251,7 +251,10 @@ static void add_training(struct timeline *timeline)
 
 struct timeline timeline_of(struct tape *tape)
 {
-    struct timeline timeline = {tape};
+    size_t room = tape->storages.count + 1;
+    struct timeline timeline = {tape,
+                                {ARENA_ARRAY(tape->arena, struct span, room), 0, room},
+                                {ARENA_ARRAY(tape->arena, struct holder, room), 0, room}};
     guard_spend(tape->arena->guard, tape->calls.count + tape->ports.count + tape->storages.count);
     timeline.moment_count = tape_is_training(tape) ? 3 * (uint32_t)tape->calls.count + 1 : forward_end(tape) + 1;
     add_storages(&timeline);
