@@ -3,6 +3,8 @@
 import copy
 import functools
 import random
+import subprocess
+import sys
 import unittest
 from typing import Any
 
@@ -37,6 +39,13 @@ def reply_for(program: Any, *args: Any) -> shaped.Reply:
 
 
 class TraceTest(unittest.TestCase):
+    def test_a_script_that_imports_only_torch(self) -> None:
+        # PyTorch loads some of its modules late, and in this process other tests have loaded them.
+        program = "lambda x: torch.arange(4) + x"
+        script = f"import shaped, torch; shaped.check({program}, (shaped.Spec(('n', 4)),)).raise_for_errors()"
+        result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode, 0, result.stderr)
+
     def test_the_model_is_left_unchanged(self) -> None:
         model = Stateful()
         for program in (

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import torch
+from torch.utils._device import _device_constructors
 
 from .names import op_name
 from .symbolic import Number, pinned
@@ -144,7 +145,7 @@ def keep_off_devices(op: str, call: Call) -> None:
 
 
 def _takes_device(op: str, call: Call) -> bool:
-    return op == "normal" or call.function in torch.utils._device._device_constructors()
+    return op == "normal" or call.function in _device_constructors()
 
 
 def index_entries(index: Any) -> Any:
