@@ -13,7 +13,9 @@ from protobuf_fields import TENSOR_BYTES, field, weight
 from shaped.region import Region
 
 UNET = ROOT / "examples/unet.onnx"
-SAVED_TRACE = ROOT / "python/tests/trace_version_1.json"  # never regenerate it: every release must open it
+# Never regenerate these: every release must open them.
+SAVED_TRACE = ROOT / "python/tests/trace_version_1.json"
+SAVED_TRACE_WITH_MODES = ROOT / "python/tests/trace_version_2.json"
 
 
 class InferTest(unittest.TestCase):
@@ -77,6 +79,13 @@ class InferTest(unittest.TestCase):
     def test_a_saved_trace_answers_for_any_batch(self) -> None:
         self.assertEqual(shaped.infer(SAVED_TRACE, {"batch": 5, "t": 7}).outputs[0]["shape"], [5, 3, 6])
         self.assertIn("nearest size that can is 20", shaped.infer(SAVED_TRACE, {"t": 21}).errors[0]["hint"])
+
+    def test_a_saved_trace_keeps_what_memory_needs(self) -> None:
+        memory = shaped.infer(SAVED_TRACE_WITH_MODES, {"batch": 1000}, train="adam").memory
+        # A row has x and y (24 bytes each), y in 16 bits (12), z (8), and two float32 results (16 each).
+        self.assertEqual(memory["parts"]["inputs"] + memory["parts"]["activations"], 100 * 1000)
+        # Of 74 parameters, only the 28 of `mix` are both read and trained.
+        self.assertEqual((memory["parts"]["parameters"], memory["parts"]["optimizer"]), (74 * 4, 2 * 28 * 4))
 
     def test_a_spec_refuses_what_is_no_size(self) -> None:
         for size in (-1, "h / 2", "open('x')", "a.b"):
