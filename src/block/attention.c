@@ -197,10 +197,12 @@ static bool run_bert(struct block_call *call, struct tensor *sequence, struct te
 {
     const struct tensor *tokens = call->x;
     dim width = block_count(call, "embedding_size"), heads = block_count(call, "attention_head_count"), positions;
-    if (!dim_require_multiple(call->scope, width, heads))
-        return rule_fail(call->rule, FAULT_ATTRIBUTE, "%O is %D, which does not divide embedding_size (%D)",
-                         "attention_head_count", heads, width) ||
-               need_divisor(call->rule, heads, width);
+    if (!dim_require_multiple(call->scope, width, heads)) {
+        rule_record_fault(call->rule, FAULT_ATTRIBUTE, "%O is %D, which does not divide embedding_size (%D)",
+                          "attention_head_count", heads, width);
+        need_divisor(call->rule, heads, width);
+        return false;
+    }
     if (!require_same_shape(call->rule, tokens, block_input(call, 1)) ||
         !require_same_shape(call->rule, tokens, block_input(call, 2)) ||
         !block_require_sequence_fits(call, tokens, &positions))
