@@ -252,6 +252,8 @@ struct sampled {
     bool has_zero;
 };
 struct sampled sample_values(struct dim_scope *scope, dim d);
+/* Whether d is negative at a point that meets all that prove_nonnegative could use. */
+bool sample_defeats_proof(struct dim_scope *scope, dim d);
 
 /* parse.c and symbols.c */
 

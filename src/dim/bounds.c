@@ -189,7 +189,7 @@ static bool search(struct proof *proof, dim d)
     struct dim_scope *scope = proof->scope;
     /* Only a constraint between symbols can rule out the ends of an exact range. */
     bool related = symbols_of(d) & scope->related_symbols;
-    if ((!related && d.expr->range_exact) || sample_values(scope, d).range.low < 0)
+    if ((!related && d.expr->range_exact) || sample_defeats_proof(scope, d))
         return false;
     if (related && follows_from_clause(scope, d))
         return true;

@@ -8,13 +8,14 @@ static void sample_symbol(struct dim_scope *scope, const struct symbol *symbol, 
 {
     int64_t place = symbol->atom->id % 16, searched = 0;
     const int64_t wanted[SAMPLE_COUNT] = {0, 1009 + 613 * place, 10007 - 613 * place, place % 2 ? 0 : 4099, ROUND_SIZE};
+    samples->failed = 0;
     for (int i = 0; i < SAMPLE_COUNT; i++) {
         int64_t start = int_max(wanted[i], symbol->range.low);
         if (!domain_nearest(symbol->domain, start, 1, &samples->values[i]))
             samples->values[i] = domain_ends(symbol->domain).high;
         searched += (int64_t)symbol->domain.count + int_min(int_max(samples->values[i] - start, 0), MAX_PERIOD);
+        samples->failed |= (uint32_t)(samples->values[i] > symbol->range.high) << i;
     }
-    samples->failed = 0;
     scope_spend(scope, 2 + searched / 16);
 }
 
@@ -88,25 +89,78 @@ static unsigned samples_meeting(struct dim_scope *scope, const struct clause *cl
     return wanted & ~unmet;
 }
 
-/* A bit for each sample that meets the constraints between symbols. */
+struct equality {
+    uint64_t atoms;
+    unsigned meeting;
+};
+
+/* Which samples meet the constraints between symbols, a bit for each. */
+struct sampling {
+    uint32_t epoch, proof_epoch; /* those of the two parts */
+    unsigned meeting_all;
+    /* A proof knows nothing of choices and of unequal sizes, and of an equality only where it meets all its atoms. */
+    unsigned meeting_bounds;
+    LIST(struct equality) equalities;
+};
+
+static struct sampling *sampling_of(struct dim_scope *scope)
+{
+    if (!scope->sampling)
+        scope->sampling = ARENA_NEW(scope->arena, struct sampling);
+    return scope->sampling;
+}
+
 static unsigned valid_samples(struct dim_scope *scope)
 {
-    if (scope->samples_epoch == scope->epoch)
-        return scope->valid_samples;
+    struct sampling *sampling = sampling_of(scope);
+    if (sampling->epoch == scope->epoch)
+        return sampling->meeting_all;
     unsigned valid = ALL_SAMPLES;
     for (size_t c = first_recent_clause(scope); valid && c < scope->clauses.count && scope_afford(scope, 1); c++)
         valid = samples_meeting(scope, &scope->clauses.items[c], valid);
-    scope->samples_epoch = scope->epoch;
-    return scope->valid_samples = valid;
+    sampling->epoch = scope->epoch;
+    return sampling->meeting_all = valid;
 }
 
-struct sampled sample_values(struct dim_scope *scope, dim d)
+static void sample_usable_clauses(struct dim_scope *scope, struct sampling *sampling)
+{
+    sampling->proof_epoch = scope->epoch;
+    sampling->meeting_bounds = ALL_SAMPLES;
+    sampling->equalities.count = 0;
+    scope_spend(scope, (int64_t)(scope->clauses.count - first_recent_clause(scope)) / 4);
+    for (size_t c = first_recent_clause(scope); sampling->meeting_bounds && c < scope->clauses.count; c++) {
+        const struct clause *clause = &scope->clauses.items[c];
+        if (clause->count != 1 || clause->literals->kind == NOT_ZERO || !is_symbolic(clause->literals->value))
+            continue;
+        unsigned meeting = samples_meeting(scope, clause, ALL_SAMPLES);
+        if (clause->literals->kind == AT_LEAST_ZERO)
+            sampling->meeting_bounds &= meeting;
+        else if (meeting != ALL_SAMPLES)
+            *LIST_PUSH(scope->arena, sampling->equalities) =
+                (struct equality){clause->literals->value.expr->summary.atoms, meeting};
+    }
+}
+
+/* A proof replaces atoms by their operands, so it never meets an atom that is not in d. */
+static unsigned samples_for_proof(struct dim_scope *scope, dim d)
+{
+    if (first_recent_clause(scope))
+        return valid_samples(scope);
+    struct sampling *sampling = sampling_of(scope);
+    if (sampling->proof_epoch != scope->epoch)
+        sample_usable_clauses(scope, sampling);
+    unsigned valid = sampling->meeting_bounds;
+    scope_spend(scope, (int64_t)sampling->equalities.count / 16);
+    for (size_t i = 0; valid && i < sampling->equalities.count; i++)
+        if (!(sampling->equalities.items[i].atoms & ~d.expr->summary.atoms))
+            valid &= sampling->equalities.items[i].meeting;
+    return valid;
+}
+
+static struct sampled sample_among(struct dim_scope *scope, dim d, unsigned valid)
 {
     struct sampled seen = {{INT64_MAX, INT64_MIN}, false};
-    if (!scope_afford(scope, 1))
-        return seen;
-    unsigned valid = symbols_of(d) & scope->related_symbols ? valid_samples(scope) : ALL_SAMPLES;
-    if (!valid)
+    if (!valid || !scope_afford(scope, 1))
         return seen;
     struct samples samples;
     sample_sum(scope, d, &samples);
@@ -117,4 +171,16 @@ struct sampled sample_values(struct dim_scope *scope, dim d)
                                     seen.has_zero || !value};
     }
     return seen;
+}
+
+struct sampled sample_values(struct dim_scope *scope, dim d)
+{
+    bool is_related = scope->effort > 0 && symbols_of(d) & scope->related_symbols;
+    return sample_among(scope, d, is_related ? valid_samples(scope) : ALL_SAMPLES);
+}
+
+bool sample_defeats_proof(struct dim_scope *scope, dim d)
+{
+    bool is_related = scope->effort > 0 && symbols_of(d) & scope->related_symbols;
+    return sample_among(scope, d, is_related ? samples_for_proof(scope, d) : ALL_SAMPLES).range.low < 0;
 }

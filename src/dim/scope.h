@@ -18,7 +18,7 @@ struct dim_scope {
     struct spellings *spellings;
     struct memo *memos;
     uint32_t epoch, last_epoch; /* each state of the facts has its own number, which dates what is derived from it */
-    uint32_t samples_epoch, valid_samples;
+    struct sampling *sampling;
     LIST(struct undo) trail; /* the old value of each fact that was changed */
     LIST(struct clause) clauses;
     struct text owner;        /* the node that new clauses are put down to */
