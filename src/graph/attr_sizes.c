@@ -50,7 +50,8 @@ bool attr_per_axis_values(const struct spatial_attrs *spatial, const char *name,
         rule_record_fault(rule, FAULT_ATTRIBUTE, "%O is a list of %z, but needs one entry for each spatial axis of %T",
                           name, count, spatial->x);
         rule_hint(rule, "give %O a list of %d, or one value for all the axes", name, spatial->rank);
-        return need_length(rule, name, spatial->rank);
+        need_length(rule, name, spatial->rank);
+        return false;
     }
     for (int i = 0; i < spatial->rank; i++)
         values[i] = spreads ? items : &items[i];
