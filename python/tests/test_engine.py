@@ -81,7 +81,7 @@ class InferTest(unittest.TestCase):
         self.assertIn("nearest size that can is 20", shaped.infer(SAVED_TRACE, {"t": 21}).errors[0]["hint"])
 
     def test_a_saved_trace_keeps_what_memory_needs(self) -> None:
-        memory = shaped.infer(SAVED_TRACE_WITH_MODES, {"batch": 1000}, train="adam").memory
+        memory = shaped.infer(SAVED_TRACE_WITH_MODES, {"batch": 1000}, train="adam")["memory"]
         # A row has x and y (24 bytes each), y in 16 bits (12), z (8), and two float32 results (16 each).
         self.assertEqual(memory["parts"]["inputs"] + memory["parts"]["activations"], 100 * 1000)
         # Of 74 parameters, only the 28 of `mix` are both read and trained.
