@@ -112,7 +112,9 @@ class WritingTest(unittest.TestCase):
     def peak_of_command(self, source: str | Path, given: bytes, size: int) -> tuple[bytes, int]:
         """The peak is read while the command waits to write its last part."""
         command = [PROGRAM, "infer", str(source), "-o", "-"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        # AddressSanitizer would hold on to every buffer that the pipe has outgrown.
+        environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
             assert process.stdin
             assert process.stdout
             process.stdin.write(given)
