@@ -62,7 +62,8 @@ struct text json_of_size(struct advice *advice, dim size)
 void write_edits(struct buffer *out, const struct patch *patch)
 {
     static const char *const ops[] = {"add", "remove", "replace", "move"};
-    for (const struct edit *edit = patch->items; edit < patch->items + patch->count; edit++) {
+    for (size_t i = 0; i < patch->count; i++) {
+        const struct edit *edit = &patch->items[i];
         buffer_printf(out, "%s{\"op\":\"%s\"", out->length > 1 ? "," : "", ops[edit->op]);
         if (edit->op == EDIT_MOVE) {
             buffer_add_string(out, ",\"from\":");

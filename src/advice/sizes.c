@@ -31,7 +31,8 @@ static bool is_data(const struct advice *advice, const struct tensor *input)
 {
     const struct analysis *analysis = advice->analysis;
     guard_spend(advice->arena->guard, analysis->step_count / 4);
-    for (const struct step *step = analysis->steps; step < analysis->steps + analysis->step_count; step++) {
+    for (size_t k = 0; k < analysis->step_count; k++) {
+        const struct step *step = &analysis->steps[k];
         bool is_leaf = step->node || (step->block && block_is_leaf(step->block));
         for (size_t i = 0; is_leaf && i < step->operands.count && i < MOST_FOLLOWED_OPERANDS; i++)
             if (step->operands.items[i] && step->operands.items[i]->id == input->id &&

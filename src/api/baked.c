@@ -24,9 +24,11 @@ static size_t count_frozen(const struct analysis *analysis)
 {
     size_t count = 0;
     struct frozen_symbol frozen;
-    for (const struct tensor *input = analysis->inputs; input < analysis->inputs + analysis->input_count; input++)
+    for (size_t i = 0; i < analysis->input_count; i++) {
+        const struct tensor *input = &analysis->inputs[i];
         for (int axis = 0; axis < input->rank; axis++)
             count += dim_frozen_symbol(analysis->scope, input->dims[axis], &frozen);
+    }
     return count;
 }
 
@@ -35,7 +37,8 @@ static void free_batch(const struct analysis *own, struct options *options)
 {
     struct input_override *overrides = ARENA_ARRAY(own->arena, struct input_override, own->input_count);
     options->overrides = overrides;
-    for (const struct tensor *input = own->inputs; input < own->inputs + own->input_count; input++) {
+    for (size_t i = 0; i < own->input_count; i++) {
+        const struct tensor *input = &own->inputs[i];
         if (input->kind != KIND_TENSOR || input->rank < 1 || own->inputs->rank < 1 ||
             !dim_same(input->dims[0], own->inputs->dims[0]))
             continue;
@@ -154,7 +157,8 @@ static struct text describe(const struct inquiry *inquiry, struct replacements l
     struct names places = {.arena = rule.arena};
     struct hint_entry *entries = ARENA_ZEROED(rule.arena, struct hint_entry, list.count);
     size_t count = 0;
-    for (const struct replacement *item = list.items; item < list.items + list.count; item++) {
+    for (size_t i = 0; i < list.count; i++) {
+        const struct replacement *item = &list.items[i];
         struct text change =
             rule_format(&rule, "change %s%t from [%t] to [%t]", item->has_values ? "" : "the shape of ", item->tensor,
                         join_sizes(rule.arena, item->old, item->count), join_sizes(rule.arena, item->new, item->count));
@@ -183,7 +187,8 @@ static void report(const struct inquiry *inquiry, struct replacements list, stru
     struct analysis *asked = inquiry->asked;
     struct finding *findings = asked->errors.count ? asked->errors.items : asked->warnings.items;
     size_t count = asked->errors.count ? asked->errors.count : asked->warnings.count;
-    for (struct finding *finding = findings; finding < findings + count; finding++) {
+    for (size_t i = 0; i < count; i++) {
+        struct finding *finding = &findings[i];
         if (!is_about_sizes(asked, finding))
             continue;
         finding->hint = finding->hint_is_tried ? rule_format(&asked->rule, "%t; %t", finding->hint, hint) : hint;

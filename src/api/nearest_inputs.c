@@ -113,7 +113,8 @@ static bool is_slid_along(const struct input_search *search, const struct analys
     /* A size that must equal another goes by that one's name. */
     struct text name = rule_format(&rule, "%D", own);
     name = dim_is_identifier(name) ? name : size->name;
-    for (const struct step *step = freed->steps; step < freed->steps + freed->step_count; step++) {
+    for (size_t i = 0; i < freed->step_count; i++) {
+        const struct step *step = &freed->steps[i];
         const struct tensor *x = ranked_operand(step, 0), *y = step->outputs.count ? step->outputs.items[0] : NULL;
         guard_spend(freed->arena->guard, 2);
         if (step->status != STEP_OK || !x || !y || x->rank != y->rank || !mentions(step->op, window_words))

@@ -201,7 +201,8 @@ size_t find_envelopes(const struct profile *profile, const struct real_polynomia
 {
     struct envelope envelope = {profile};
     add_coordinate(&envelope, NULL);
-    for (const struct real_polynomial *size = sizes; size < sizes + profile->sizes.count; size++) {
+    for (size_t i = 0; i < profile->sizes.count; i++) {
+        const struct real_polynomial *size = &sizes[i];
         for (size_t t = 0; t < size->terms.count; t++)
             if (!add_coordinate(&envelope, size->terms.items[t].monomial))
                 return 0;

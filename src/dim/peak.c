@@ -12,7 +12,8 @@ static struct peak peak_of_numbers(struct dim_scope *scope, const struct span *s
     int64_t *falls = ARENA_ZEROED(scope->arena, int64_t, moment_count), total = 0;
     struct peak peak = {.least = -1};
     bool overflows = false;
-    for (const struct span *span = spans; span < spans + count; span++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct span *span = &spans[i];
         int64_t size = dim_current(scope, span->size).offset;
         overflows |= __builtin_add_overflow(rises[span->from], size, &rises[span->from]);
         overflows |= __builtin_add_overflow(falls[span->until], size, &falls[span->until]);

@@ -19,7 +19,8 @@ static const bool *mark_read(struct walk *walk)
 {
     const struct graph *graph = walk->graph;
     bool *is_read = ARENA_ZEROED(walk->analysis->arena, bool, walk->model->slot_count);
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (size_t k = 0; k < graph->node_count; k++) {
+        const struct node *node = &graph->nodes[k];
         guard_spend(walk->analysis->arena->guard, node_use_count(node) / 4);
         for (uint32_t i = 0; i < node_use_count(node); i++)
             if (node_use(node, i)->slot < SLOT_UNDEFINED)
@@ -55,7 +56,8 @@ bool walk_hint_name(struct walk *walk, struct text name)
         offer_name(&search, graph->inputs[i].name, graph_input_slot(graph, i));
     for (uint32_t i = 0; i < graph->constant_count; i++)
         offer_name(&search, graph->constants[i].name, graph_constant_slot(graph, i));
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (size_t k = 0; k < graph->node_count; k++) {
+        const struct node *node = &graph->nodes[k];
         if (node->output_count && text_equal(node->name, name))
             return need_word(rule, name, node->outputs[0].name) ||
                    rule_hint(rule, "that is a node's name; its output is %t", node->outputs[0].name);

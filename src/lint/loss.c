@@ -207,9 +207,11 @@ void lint_losses(struct analysis *analysis)
 {
     LIST(struct crossing) crossings = {0};
     struct crossing found;
-    for (const struct step *step = analysis->steps; step < analysis->steps + analysis->step_count; step++)
+    for (size_t i = 0; i < analysis->step_count; i++) {
+        const struct step *step = &analysis->steps[i];
         if (may_cross(step) && find_crossing(analysis, step, &found))
             *LIST_PUSH(analysis->arena, crossings) = found;
+    }
     if (!crossings.count)
         return;
     follow_crossings(analysis, crossings.items, crossings.count);

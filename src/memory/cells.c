@@ -113,12 +113,16 @@ void tape_hold_boundary(struct tape *tape)
     if (tape->has_boundary)
         return;
     tape->has_boundary = true;
-    for (const struct tensor *x = analysis->inputs; x < analysis->inputs + analysis->input_count; x++)
+    for (size_t i = 0; i < analysis->input_count; i++) {
+        const struct tensor *x = &analysis->inputs[i];
         cell_hold(tape, x, PART_INPUTS, x->training == TRAINING_ON);
+    }
     /* One that `input=` has replaced is an input by now. */
-    for (const struct tensor *x = analysis->constants; x < analysis->constants + analysis->constant_count; x++)
+    for (size_t k = 0; k < analysis->constant_count; k++) {
+        const struct tensor *x = &analysis->constants[k];
         if (!cell_of(tape, x))
             cell_hold(tape, x, PART_PARAMETERS, x->training ? x->training == TRAINING_ON : tensor_may_be_weight(x));
+    }
 }
 
 const struct tensor *const *tape_parameters(struct tape *tape, const struct step *step, const struct step *owner,

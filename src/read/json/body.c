@@ -199,7 +199,8 @@ struct spot body_patched(const struct spot *root, const struct patch *patch, str
 
 struct text patch_follow(const struct patch *patch, struct text pointer, struct arena *arena)
 {
-    for (const struct edit *edit = patch->items; edit < patch->items + patch->count; edit++) {
+    for (size_t i = 0; i < patch->count; i++) {
+        const struct edit *edit = &patch->items[i];
         size_t start = edit->path.length;
         while (start && edit->path.bytes[start - 1] != '/')
             start--;

@@ -68,8 +68,10 @@ static int loop_depth(struct guard *guard, const struct graph *graph)
 {
     int deepest = 0;
     guard_spend(guard, 1 + graph->node_count / 4);
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        for (const struct attr *attr = node->attrs; attr < node->attrs + node->attr_count; attr++) {
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const struct node *node = &graph->nodes[i];
+        for (size_t k = 0; k < node->attr_count; k++) {
+            const struct attr *attr = &node->attrs[k];
             int depth = attr->value.kind == VALUE_GRAPH ? loop_depth(guard, attr->value.graph) : 0;
             deepest = depth > deepest ? depth : deepest;
         }

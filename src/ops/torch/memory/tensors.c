@@ -139,13 +139,15 @@ static bool find_subscript_axes(struct op_call *call, int *axes)
     size_t count;
     const struct attr_value *entries = value_items(attr_find(&call->attrs, "indices"), &count);
     int spare = call->inputs[0]->rank, from = 0, to = 0;
-    for (const struct attr_value *entry = entries; entry < entries + count; entry++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct attr_value *entry = &entries[i];
         if (is_integer(entry) || torch_is_slice(entry))
             spare--;
         else if (entry->kind != VALUE_NULL && entry->kind != VALUE_STRING)
             return false;
     }
-    for (const struct attr_value *entry = entries; entry < entries + count; entry++) {
+    for (size_t k = 0; k < count; k++) {
+        const struct attr_value *entry = &entries[k];
         if (entry->kind == VALUE_NULL)
             axes[to++] = NEW_AXIS;
         else if (is_integer(entry))
