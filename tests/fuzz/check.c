@@ -55,26 +55,37 @@ static void expect(bool holds, const char *promise, const struct shaped_reply *r
     abort();
 }
 
-static void check_json(const struct shaped_reply *reply)
+static bool has_option(const struct shaped_request *request, const char *name)
+{
+    for (size_t i = 0; i < request->option_count; i++)
+        if (strcmp(request->options[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static void check_json(const struct shaped_reply *reply, bool may_be_strict)
 {
     json_t *json = json_loadb(reply->body, reply->size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, NULL);
     expect(json_is_object(json), "the reply is a JSON object", reply);
     if (reply->status == 200 || reply->status == 422) {
         bool ok = reply->status == 200;
         expect(json_is_true(json_object_get(json, "ok")) == ok, "`ok` agrees with the status", reply);
-        expect(!json_array_size(json_object_get(json, "errors")) == ok, "`errors` agrees with the status", reply);
+        bool has_errors = json_array_size(json_object_get(json, "errors"));
+        bool may_fail = has_errors || (may_be_strict && json_array_size(json_object_get(json, "warnings")));
+        expect(ok ? !has_errors : may_fail, "`errors` agrees with the status", reply);
     } else {
         expect(json_string_length(json_object_get(json, "detail")) > 0, "a problem has a detail", reply);
     }
     json_decref(json);
 }
 
-static void check_text(const struct shaped_reply *reply)
+static void check_text(const struct shaped_reply *reply, bool may_have_color)
 {
     for (size_t at = 0, length; at < reply->size; at += length) {
-        uint32_t c;
+        uint32_t c = 0;
         length = text_decode((struct text){reply->body + at, reply->size - at}, &c);
-        expect(length && (c == '\n' || (c >= ' ' && c < 0x7F) || c >= 0xA0), "text is printable UTF-8", reply);
+        bool is_control_allowed = c == '\n' || (may_have_color && c == '\033');
+        expect(length && (is_control_allowed || (c >= ' ' && c < 0x7F) || c >= 0xA0), "text is printable UTF-8", reply);
     }
 }
 
@@ -97,9 +108,9 @@ void check_request(enum shaped_kind kind, struct text query, struct text body)
     expect(reply.status == 200 || reply.status == 422 || reply.status == 400 || reply.status == 413,
            "the status is one of the contract's", &reply);
     if (strstr(reply.content_type, "json"))
-        check_json(&reply);
+        check_json(&reply, has_option(&request, "strict"));
     else
-        check_text(&reply);
+        check_text(&reply, has_option(&request, "color"));
     shaped_reply_free(&reply);
     free(pairs);
 }
