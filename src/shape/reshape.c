@@ -84,6 +84,9 @@ static bool need_other_input(const struct reshaping *r, dim want)
 static bool fail_counts(const struct reshaping *r)
 {
     struct rule *rule = r->rule;
+    /* Nobody reads a trial's fault, and working out its needs takes longer than the trial. */
+    if (r->trial_depth)
+        return false;
     dim have = tensor_element_count(rule->scope, r->x), want = count_without(r, r->rest);
     if (r->rest == NO_AXIS)
         rule_record_fault(rule, FAULT_SIZE, "%T has %D elements, but the shape %S holds %D", r->x, have, r->target,
