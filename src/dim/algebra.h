@@ -97,6 +97,7 @@ struct expr {
     int64_t content;             /* the greatest common divisor of the coefficients */
     const struct expr *opposite; /* its negation, once that has been needed */
     struct range required_range; /* a fact */
+    int64_t hard_offset;         /* a proof that expr + this is 0 or more has run out of steps */
     /* The rest is cached, and each part holds only in the epoch that it was found in. */
     uint32_t current_epoch, range_epoch, unproved_epoch, text_epoch;
     dim current;

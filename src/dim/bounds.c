@@ -1,7 +1,7 @@
 /* Ranges of expressions, and proofs that go beyond them. */
 #include "dim/facts.h"
 
-enum { PROOF_STEPS = 200, FACTS_TRIED = 8 };
+enum { PROOF_STEPS = 200, SHORT_PROOF_STEPS = 8, FACTS_TRIED = 8 };
 
 static const struct range anything = {INT64_MIN, INT64_MAX};
 
@@ -217,9 +217,16 @@ static bool prove(struct proof *proof, dim d)
         scope->nesting >= MAX_NESTING || !scope_afford(scope, 8 + expr->summary.size))
         return false;
     bool is_first = proof->steps-- == PROOF_STEPS;
+    /* New facts seldom help a search that has lost its way, so neither its failure nor its success is found twice. */
+    if (is_first && d.offset <= expr->hard_offset)
+        proof->steps = SHORT_PROOF_STEPS;
     scope->nesting++;
     bool proved = search(proof, d);
     scope->nesting--;
+    if (is_first && proof->steps <= 0 && proved)
+        SET_FACT(scope, expr->required_range.low, -d.offset);
+    else if (is_first && proof->steps <= 0)
+        expr->hard_offset = int_max(expr->hard_offset, d.offset);
     if (proved) {
         expr->range.low = -d.offset;
     } else if (proof->steps > 0 || is_first) {

@@ -71,7 +71,7 @@ enum truth clause_truth(struct dim_scope *scope, const struct literal *literals,
     struct open_literals open;
     struct domain solved;
     enum truth truth = find_open(scope, literals, count, &open);
-    if (truth == MAYBE && open.only_symbol && open.count > 1 &&
+    if (truth == MAYBE && open.only_symbol && open.count > 1 && !sample_breaks_clause(scope, open.items, open.count) &&
         sweep_solve(scope, open.only_symbol, open.items, open.count, &solved) &&
         domain_equal(solved, open.only_symbol->domain))
         return YES;
@@ -148,6 +148,10 @@ static bool require_open(struct dim_scope *scope, const struct open_literals *op
             return require(scope, open->items, 1, hidden);
     }
     record(scope, open, hidden);
+    if (open->count > 1 && !(open->symbols & ~scope->related_symbols)) {
+        scope_revise(scope);
+        return true;
+    }
     SET_FACT(scope, scope->related_symbols, scope->related_symbols | open->symbols);
     scope_learned(scope, 0);
     return open->count > 1 || learn_literal(scope, scope->clauses.count - 1);

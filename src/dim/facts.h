@@ -39,6 +39,9 @@ enum truth literal_truth(struct dim_scope *scope, struct literal literal);
 bool sweep_solve(struct dim_scope *scope, struct symbol *symbol, const struct literal *literals, size_t count,
                  struct domain *solved);
 
+/* sample.c: whether all the literals fail at some point in their symbols' domains. */
+bool sample_breaks_clause(struct dim_scope *scope, const struct literal *literals, size_t count);
+
 /* rewrite.c and products.c */
 
 /* Simpler literals of which all, or any, must hold in place of one. */

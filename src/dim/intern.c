@@ -162,6 +162,7 @@ static struct expr *expr_new(struct dim_scope *scope, const struct term *terms, 
     expr->content = 0;
     expr->opposite = NULL;
     expr->required_range = (struct range){INT64_MIN, INT64_MAX};
+    expr->hard_offset = INT64_MIN;
     expr->current_epoch = expr->range_epoch = expr->unproved_epoch = expr->text_epoch = 0;
     expr->range_exact = false;
     for (uint32_t t = 0; t < count; t++) {

@@ -71,22 +71,33 @@ static void sample_sum(struct dim_scope *scope, dim d, struct samples *total)
     total->failed = failed;
 }
 
+/* Samples, a bit each, at which no literal is seen to hold. */
+struct failures {
+    unsigned perhaps, surely;
+};
+
+static struct failures samples_failing(struct dim_scope *scope, const struct literal *literals, size_t count,
+                                       unsigned wanted)
+{
+    unsigned unmet = wanted, failed = 0;
+    for (size_t l = 0; unmet && l < count; l++) {
+        struct samples samples;
+        sample_sum(scope, literals[l].value, &samples);
+        failed |= samples.failed;
+        for (int i = 0; i < SAMPLE_COUNT; i++)
+            if (!(samples.failed >> i & 1) && literal_holds(literals[l], samples.values[i]))
+                unmet &= ~(1U << i);
+    }
+    return (struct failures){unmet, unmet & ~failed};
+}
+
 /* Those of the samples in `wanted`, a bit each, at which the clause holds. */
 static unsigned samples_meeting(struct dim_scope *scope, const struct clause *clause, unsigned wanted)
 {
     /* A substituted symbol takes whatever value its clause gives it. */
     if (clause->absorbed_by || (clause->defines && clause->defines->kind == ATOM_SYMBOL))
         return wanted;
-    unsigned unmet = wanted;
-    for (const struct literal *literal = clause->literals; unmet && literal < clause->literals + clause->count;
-         literal++) {
-        struct samples samples;
-        sample_sum(scope, literal->value, &samples);
-        for (int i = 0; i < SAMPLE_COUNT; i++)
-            if (!(samples.failed >> i & 1) && literal_holds(*literal, samples.values[i]))
-                unmet &= ~(1U << i);
-    }
-    return wanted & ~unmet;
+    return wanted & ~samples_failing(scope, clause->literals, clause->count, wanted).perhaps;
 }
 
 struct equality {
@@ -96,7 +107,7 @@ struct equality {
 
 /* Which samples meet the constraints between symbols, a bit for each. */
 struct sampling {
-    uint32_t epoch, proof_epoch; /* those of the two parts */
+    uint32_t revision, proof_epoch; /* those of the two parts */
     unsigned meeting_all;
     /* A proof knows nothing of choices and of unequal sizes, and of an equality only where it meets all its atoms. */
     unsigned meeting_bounds;
@@ -113,12 +124,12 @@ static struct sampling *sampling_of(struct dim_scope *scope)
 static unsigned valid_samples(struct dim_scope *scope)
 {
     struct sampling *sampling = sampling_of(scope);
-    if (sampling->epoch == scope->epoch)
+    if (sampling->revision == scope->revision)
         return sampling->meeting_all;
     unsigned valid = ALL_SAMPLES;
     for (size_t c = first_recent_clause(scope); valid && c < scope->clauses.count && scope_afford(scope, 1); c++)
         valid = samples_meeting(scope, &scope->clauses.items[c], valid);
-    sampling->epoch = scope->epoch;
+    sampling->revision = scope->revision;
     return sampling->meeting_all = valid;
 }
 
@@ -183,4 +194,9 @@ bool sample_defeats_proof(struct dim_scope *scope, dim d)
 {
     bool is_related = scope->effort > 0 && symbols_of(d) & scope->related_symbols;
     return sample_among(scope, d, is_related ? samples_for_proof(scope, d) : ALL_SAMPLES).range.low < 0;
+}
+
+bool sample_breaks_clause(struct dim_scope *scope, const struct literal *literals, size_t count)
+{
+    return scope_afford(scope, 1) && samples_failing(scope, literals, count, ALL_SAMPLES).surely;
 }

@@ -5,7 +5,7 @@ enum { FIRST_EFFORT = 3000000, EFFORT_PER_NODE = 200, MEMO_BITS = 8 };
 
 struct memo {
     dim a, b, result;
-    uint32_t operation, epoch;
+    uint32_t operation, revision;
 };
 
 struct undo {
@@ -20,7 +20,7 @@ struct dim_scope *dim_scope_new(struct arena *arena)
 {
     struct dim_scope *scope = ARENA_NEW(arena, struct dim_scope);
     scope->arena = arena;
-    scope->epoch = scope->last_epoch = FIRST_EPOCH;
+    scope->epoch = scope->revision = scope->last_epoch = FIRST_EPOCH;
     scope->effort = FIRST_EFFORT;
     return scope;
 }
@@ -70,7 +70,8 @@ bool memo_find(const struct dim_scope *scope, enum operation operation, dim a, d
     if (!scope->memos)
         return false;
     const struct memo *memo = &scope->memos[memo_place(operation, a, b)];
-    if (memo->epoch != scope->epoch || memo->operation != operation || !dim_same(memo->a, a) || !dim_same(memo->b, b))
+    if (memo->revision != scope->revision || memo->operation != operation || !dim_same(memo->a, a) ||
+        !dim_same(memo->b, b))
         return false;
     *result = memo->result;
     return true;
@@ -83,7 +84,7 @@ dim memo_keep(struct dim_scope *scope, enum operation operation, dim a, dim b, d
         return result;
     if (!scope->memos)
         scope->memos = ARENA_ZEROED(scope->arena, struct memo, 1 << MEMO_BITS);
-    scope->memos[memo_place(operation, a, b)] = (struct memo){a, b, result, operation, scope->epoch};
+    scope->memos[memo_place(operation, a, b)] = (struct memo){a, b, result, operation, scope->revision};
     return result;
 }
 
@@ -96,9 +97,15 @@ void scope_remember(struct dim_scope *scope, void *fact, size_t size)
     memcpy(undo->old, fact, size);
 }
 
+void scope_revise(struct dim_scope *scope)
+{
+    SET_FACT(scope, scope->revision, ++scope->last_epoch);
+}
+
 void scope_learned(struct dim_scope *scope, uint64_t symbols)
 {
-    SET_FACT(scope, scope->epoch, ++scope->last_epoch);
+    scope_revise(scope);
+    SET_FACT(scope, scope->epoch, scope->revision);
     scope->changed_symbols |= symbols;
 }
 

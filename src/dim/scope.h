@@ -18,6 +18,7 @@ struct dim_scope {
     struct spellings *spellings;
     struct memo *memos;
     uint32_t epoch, last_epoch; /* each state of the facts has its own number, which dates what is derived from it */
+    uint32_t revision;          /* the same, but a new choice between literals counts too: no form or range uses one */
     struct sampling *sampling;
     LIST(struct undo) trail; /* the old value of each fact that was changed */
     LIST(struct clause) clauses;
@@ -52,5 +53,7 @@ dim memo_keep(struct dim_scope *scope, enum operation operation, dim a, dim b, d
 #define SET_FACT(scope, fact, ...) (scope_remember(scope, &(fact), sizeof(fact)), (fact) = (__VA_ARGS__))
 void scope_remember(struct dim_scope *scope, void *fact, size_t size);
 void scope_learned(struct dim_scope *scope, uint64_t symbols);
+/* Starts a new revision alone. */
+void scope_revise(struct dim_scope *scope);
 
 #endif
