@@ -7,8 +7,11 @@
 #
 # BUILD names another folder, for a second set of flags: make BUILD=build/debug CFLAGS='-O0 -g' test
 BUILD ?= build
+# On x86, GCC would clear a struct with `rep stos`, which is so slow to start that it takes 6% of a request.
+QUICK_CLEARING := -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign
+TUNING := $(shell $(CC) $(QUICK_CLEARING) -E -x c /dev/null >/dev/null 2>&1 && echo $(QUICK_CLEARING))
 # The hot paths cross files, hence link-time optimisation.
-CFLAGS ?= -O2 -g -flto=auto
+CFLAGS ?= -O2 -g -flto=auto $(TUNING)
 PREFIX ?= /usr/local
 OBJCOPY ?= objcopy
 # The system's, which sees the modules that `make setup` installs.

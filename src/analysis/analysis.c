@@ -56,12 +56,13 @@ bool analysis_end_rule(struct analysis *analysis, struct dim_mark mark, bool suc
 const struct text *analysis_read_values(struct analysis *analysis, struct step *step, struct tensor_list operands)
 {
     const struct text *cause = NULL;
+    uint32_t index = analysis_step_index(analysis, step);
     step->operands = operands;
     for (size_t i = 0; i < operands.count; i++) {
         if (!operands.items[i])
             continue;
         struct value *value = analysis_value(analysis, operands.items[i]);
-        value->last_use = analysis_step_index(analysis, step);
+        value->last_use = index;
         cause = cause ? cause : value->caused_by;
     }
     return cause;

@@ -24,17 +24,11 @@ static inline struct attrs node_attrs(struct walk *walk, const struct node *node
     return attrs;
 }
 
-static inline struct tensor new_output(const struct node *node, size_t index)
-{
-    return (struct tensor){.name = index < node->output_count ? node->outputs[index].name : (struct text){0},
-                           .rank = RANK_UNKNOWN};
-}
-
 struct tensor *node_new_outputs(struct walk *walk, const struct node *node)
 {
     struct tensor *outputs = ARENA_ARRAY(walk->analysis->arena, struct tensor, node->output_count);
     for (size_t i = 0; i < node->output_count; i++)
-        outputs[i] = new_output(node, i);
+        tensor_start(&outputs[i], node->outputs[i].name);
     return outputs;
 }
 
@@ -50,7 +44,7 @@ static inline void start_outputs(struct op_call *call, size_t count)
     const struct tensor *first = op_input(call, 0);
     for (size_t i = 0; i < count; port += ++i < ports) {
         const struct tensor *model = op_input(call, port->like);
-        outputs[i] = new_output(node, i);
+        tensor_start(&outputs[i], i < node->output_count ? node->outputs[i].name : (struct text){0});
         outputs[i].dtype = port->dtype ? port->dtype : model ? model->dtype : DTYPE_UNKNOWN;
         if (first && first->fortran_order)
             outputs[i].fortran_order = true;

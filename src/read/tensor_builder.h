@@ -6,12 +6,6 @@
 
 #define TYPES_ALL_SIGNED (TYPES_SIGNED | TYPE(INT4) | TYPE(INT2))
 
-/* A tensor of which only the name is known. */
-static inline struct tensor blank_tensor(struct text name)
-{
-    return (struct tensor){.name = name, .rank = RANK_UNKNOWN};
-}
-
 /* Reads "784", " 784 " or "784.0". False for anything else, and past int64. */
 bool text_to_whole(struct text text, int64_t *number);
 

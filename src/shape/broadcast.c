@@ -32,14 +32,18 @@ static bool hint_alignment(struct rule *rule, const struct tensor *a, const stru
     return false;
 }
 
-static bool broadcast_size(struct dim_scope *scope, dim a, dim b, dim *result)
+/* `result` is not passed on, so that it can stay in registers. */
+static inline bool broadcast_size(struct dim_scope *scope, dim a, dim b, dim *result)
 {
+    dim joined;
     if (dim_is(b, 1) || dim_same(a, b))
         *result = a;
     else if (dim_is(a, 1))
         *result = b;
+    else if (dim_broadcast(scope, a, b, &joined))
+        *result = joined;
     else
-        return dim_broadcast(scope, a, b, result);
+        return false;
     return true;
 }
 

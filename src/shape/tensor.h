@@ -80,6 +80,15 @@ struct __attribute__((packed)) image_reading {
     bool avoids_far_axis : 1; /* its kernel is 1 there, and longer on another axis */
 };
 
+/* Makes it a tensor of which only the name is known. This and tensor_assign work in place, since a CPU stalls when it
+ * copies a struct whose fields have just been set. */
+static inline void tensor_start(struct tensor *tensor, struct text name)
+{
+    memset(tensor, 0, sizeof *tensor);
+    tensor->name = name;
+    tensor->rank = RANK_UNKNOWN;
+}
+
 /* Gives `tensor` a new shape, for the caller to fill in. A rank past MAX_RANK refuses the request. */
 dim *tensor_new_shape(struct arena *arena, struct tensor *tensor, int64_t rank);
 /* Gives it a copy of `dims`. */
@@ -116,10 +125,11 @@ static inline void tensor_share_contents(struct tensor *tensor, const struct ten
 /* Makes it the same value as `source` in all but its name and id. */
 static inline void tensor_assign(struct tensor *tensor, const struct tensor *source)
 {
-    struct tensor copy = *source;
-    copy.name = tensor->name;
-    copy.id = tensor->id;
-    *tensor = copy;
+    struct text name = tensor->name;
+    uint32_t id = tensor->id;
+    *tensor = *source;
+    tensor->name = name;
+    tensor->id = id;
 }
 
 /* Gives it `count` integer elements, for the caller to fill in. */

@@ -263,7 +263,7 @@ static void read_collection(const struct place *field, enum tensor_kind kind, st
 
 void read_tensor(const struct place *place, enum dtype fallback, struct tensor *tensor)
 {
-    *tensor = blank_tensor((struct text){0});
+    tensor_start(tensor, (struct text){0});
     tensor->dtype = fallback;
     if (json_is_array(place->value)) {
         read_shape(place, tensor);

@@ -162,7 +162,7 @@ static void read_function(struct onnx_reader *reader, struct text bytes, struct 
             overload = wire_name(&wire);
             break;
         case INPUT:
-            *LIST_PUSH(reader->arena, parts.inputs) = blank_tensor(wire_name(&wire));
+            tensor_start(LIST_PUSH(reader->arena, parts.inputs), wire_name(&wire));
             break;
         case OUTPUT:
             add_output(reader, &parts, wire_name(&wire));

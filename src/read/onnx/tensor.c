@@ -184,7 +184,7 @@ void read_onnx_tensor(struct onnx_reader *reader, const struct message *message,
     bool external = false;
     struct wire wire;
     shape.rank = 0;
-    *tensor = blank_tensor((struct text){0});
+    tensor_start(tensor, (struct text){0});
     for (wire_open_message(&wire, &reader->file, message); wire_next(&wire);) {
         if (wire.number == FIELD_DIMS)
             add_axes(reader, &wire, &shape);
@@ -270,7 +270,7 @@ void read_onnx_sparse_tensor(struct onnx_reader *reader, const struct message *m
     struct tensor values, indices;
     read_onnx_tensor(reader, &values_message, &values);
     read_onnx_tensor(reader, &indices_message, &indices);
-    *tensor = blank_tensor(values.name);
+    tensor_start(tensor, values.name);
     tensor->dtype = values.dtype;
     onnx_set_shape(reader, tensor, &shape);
     densify(reader, &values, &indices, tensor);

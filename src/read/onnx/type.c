@@ -81,7 +81,7 @@ void read_onnx_type(struct onnx_reader *reader, const struct message *message, s
         kind = wire.number;
         wire_merge(&wire, &inner);
     }
-    *tensor = blank_tensor((struct text){0});
+    tensor_start(tensor, (struct text){0});
     if (kind)
         read_kind(reader, kind, &inner, tensor);
 }
