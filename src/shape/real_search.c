@@ -11,7 +11,7 @@
 #include "shape/real_formula.h"
 #include "shape/real_number.h"
 
-enum { MOST_TRIES = 20000 };
+enum { MOST_TRIES = 20000, FIRST_SIZES = 16 };
 
 /* The value at one size, and the sign and exponent of each step's result. */
 struct sample {
@@ -156,6 +156,12 @@ static int64_t last_agreeing(struct guard *guard, const struct real_formula *for
     struct range exact = formula->accuracy.exact;
     if (direction * first >= exact.low && direction * first <= exact.high)
         first = (direction > 0 ? exact.high : -exact.low) + 1;
+    /* Most values that stop being exact differ within a few sizes, often in a lane that would be tried late. */
+    struct sample sample;
+    for (int64_t count = first; count < first + FIRST_SIZES && count <= last; count++)
+        if (!agrees_at(&search, count, &sample))
+            return count - 1;
+    search.tries = 0;
     /* In stretches that double, so that one lane does not spend every try far beyond where another differs. */
     search.end = int_min(first, last + 1);
     while (search.end == first && first <= last) {
