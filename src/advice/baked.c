@@ -159,6 +159,7 @@ static void mend_reshape(const struct visit *visit)
     regroup(&visit->search->regrouping, input, input_rank, result, rank, open);
     for (int axis = 0; axis < rank; axis++) {
         dim given = entries[axis].was || axis >= input_rank ? entries[axis].now : input[axis].now;
+        visit->search->has_met_open_reshape |= entries[axis].was == -1;
         if (entries[axis].was == -1 && visit->search->trusts_open_reshapes)
             return;
         if (entries[axis].was == -1 || dim_equal(visit->scope, given, result[axis].now) == YES)
@@ -249,16 +250,22 @@ static void resize_operand(const struct visit *visit, uint32_t input, int axis, 
  * on which they need not agree. */
 static void match_batches(const struct visit *visit, bool broadcasts, uint64_t skipped)
 {
-    struct change batches[MAX_RANK] = {0}, axes[MAX_RANK];
+    struct change batches[MAX_RANK], axes[MAX_RANK];
+    uint64_t found = 0; /* a bit for each of `batches` that is set */
     size_t count = visit->step->operands.count < MOST_OPERANDS ? visit->step->operands.count : MOST_OPERANDS;
-    for (uint32_t i = 0; i < count; i++)
-        for (int back = 0, rank = compare_operand(visit, i, axes) ? visit->operands[i]->rank : 0; back < rank; back++)
-            if (!(skipped >> back & 1) && is_batch(visit, axes[rank - 1 - back]))
-                batches[back] = axes[rank - 1 - back];
     for (uint32_t i = 0; i < count; i++) {
         for (int back = 0, rank = compare_operand(visit, i, axes) ? visit->operands[i]->rank : 0; back < rank; back++) {
+            if (skipped >> back & 1 || !is_batch(visit, axes[rank - 1 - back]))
+                continue;
+            batches[back] = axes[rank - 1 - back];
+            found |= (uint64_t)1 << back;
+        }
+    }
+    for (uint32_t i = 0; found && i < count; i++) {
+        for (int back = 0, rank = compare_operand(visit, i, axes) ? visit->operands[i]->rank : 0; back < rank; back++) {
             struct change own = axes[rank - 1 - back];
-            if (own.was == batches[back].was && !has_changed(visit->scope, own) && !(broadcasts && own.was == 1))
+            if (found >> back & 1 && own.was == batches[back].was && !has_changed(visit->scope, own) &&
+                !(broadcasts && own.was == 1))
                 resize_operand(visit, i, rank - 1 - back, batches[back].now);
         }
     }
@@ -339,19 +346,22 @@ void find_stand_ins(void *context, struct analysis *analysis, const struct step 
     if (step->caused_by || visit.old->status != STEP_OK || step->operands.count < 2 || !visit.old->outputs.count)
         return;
     guard_spend(analysis->arena->guard, WORK_PER_NODE * step->operands.count);
-    if (step_runs(step, "Concat")) {
+    struct text op = step_row_name(step);
+    if (text_is(op, "Concat")) {
         mend_concat(&visit);
-    } else if (step_runs(step, broadcasting) || step_runs(step, "MatMul")) {
-        match_batches(&visit, true, step_runs(step, "MatMul") ? MATRIX_AXES : 0);
-    } else if (step_runs(step, "LSTM|GRU|RNN")) {
-        mend_states(&visit);
-    } else if (step_runs(step, "Reshape")) {
+    } else if (text_is(op, "Reshape")) {
         mend_reshape(&visit);
-    } else if (step_runs(step, "Expand")) {
+    } else if (text_is(op, "Expand")) {
         mend_repeated_sizes(&visit, 1, true);
         mend_expanded(&visit);
-    } else if (step_runs(step, "Resize")) {
+    } else if (text_is(op, "Resize")) {
         mend_repeated_sizes(&visit, RESIZE_SIZES, false);
+    } else if (text_is(op, "MatMul")) {
+        match_batches(&visit, true, MATRIX_AXES);
+    } else if (choice_index(broadcasting, op) >= 0) {
+        match_batches(&visit, true, 0);
+    } else if (choice_index("LSTM|GRU|RNN", op) >= 0) {
+        mend_states(&visit);
     }
     apply_stand_ins(search, analysis, step, operands);
 }

@@ -23,6 +23,7 @@ struct baked_search {
     const struct analysis *old; /* it has no errors */
     /* A Reshape with a -1 takes any batch, but may put it on the wrong axis. This leaves such nodes as they are. */
     bool trusts_open_reshapes;
+    bool has_met_open_reshape;
     struct stand_in **stand_ins; /* a list for each node */
     bool is_only_batch;          /* no other size of the inputs has changed */
     /* Private. */

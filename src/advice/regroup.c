@@ -87,7 +87,8 @@ void regroup(struct regrouping *state, const struct change *input, int input_ran
 {
     struct dim_scope *scope = state->scope;
     struct target target = {result, rank, open_axes, {1}};
-    struct merged_axis made[MAX_RANK] = {0};
+    struct merged_axis made[MAX_RANK];
+    memset(made, 0, (size_t)rank * sizeof *made);
     for (int axis = 0; axis < rank; axis++) {
         target.before[axis + 1] = target.before[axis] * result[axis].was;
         result[axis].now = dim_of(result[axis].was);

@@ -33,17 +33,17 @@ static size_t count_frozen(const struct analysis *analysis)
 }
 
 /* For a file whose inputs have been edited to another batch: the options that leave the batch to be found. */
-static void free_batch(const struct analysis *own, struct options *options)
+static void free_batch(struct arena *arena, const struct analysis *own, struct options *options)
 {
-    struct input_override *overrides = ARENA_ARRAY(own->arena, struct input_override, own->input_count);
+    struct input_override *overrides = ARENA_ARRAY(arena, struct input_override, own->input_count);
     options->overrides = overrides;
     for (size_t i = 0; i < own->input_count; i++) {
         const struct tensor *input = &own->inputs[i];
         if (input->kind != KIND_TENSOR || input->rank < 1 || own->inputs->rank < 1 ||
             !dim_same(input->dims[0], own->inputs->dims[0]))
             continue;
-        dim *dims = spell_input(own->arena, own, input, &overrides[options->override_count++]);
-        dims[0] = dim_placeholder(own->arena, text_of("exported_batch"));
+        dim *dims = spell_input(arena, own, input, &overrides[options->override_count++]);
+        dims[0] = dim_placeholder(arena, text_of("exported_batch"));
     }
 }
 
@@ -62,9 +62,11 @@ static const struct analysis *walk_as_exported(const struct inquiry *inquiry)
 {
     const struct options *asked = inquiry->asked->options;
     struct options *options = ARENA_NEW(inquiry->scratch, struct options);
-    const struct analysis *own = infer_model(inquiry->model, options, inquiry->scratch, true);
+    const struct analysis *own = inquiry->asked;
+    if (asked->binding_count || asked->override_count || asked->memory.is_wanted)
+        own = infer_model(inquiry->model, options, inquiry->scratch, true);
     if (own->errors.count && inquiry->model->graph->is_onnx_file) {
-        free_batch(own, options);
+        free_batch(inquiry->scratch, own, options);
         own = infer_model(inquiry->model, options, inquiry->scratch, true);
     }
     if (own->errors.count || !(asked->override_count || count_frozen(own)))
@@ -208,7 +210,7 @@ static void inquire(void *context)
     if (!search.old)
         return;
     search.stand_ins = ARENA_ZEROED(search.arena, struct stand_in *, graph->node_count);
-    for (int round = 0; round < 2; round++) {
+    for (int round = 0; round < 1 + search.has_met_open_reshape; round++) {
         struct arena *arena = arena_scratch(inquiry->scratch);
         search.trusts_open_reshapes = round;
         bool cures = is_cured(inquiry, &search, walk_edited(inquiry, find_stand_ins, &search, arena));
