@@ -32,9 +32,13 @@ static bool tighten(struct segment *run)
 static bool describes(const struct segment *pattern, const struct segment *run)
 {
     int64_t period = period_join(pattern->period, run->period);
-    for (int64_t i = 0; i < window(run->low, run->high, period); i++)
-        if (segment_allows(pattern, run->low + i) != segment_allows(run, run->low + i))
+    int64_t in_pattern = floor_mod(run->low, pattern->period), in_run = floor_mod(run->low, run->period);
+    for (int64_t left = window(run->low, run->high, period); left > 0; left--) {
+        if ((!pattern->allowed || pattern->allowed[in_pattern]) != (!run->allowed || run->allowed[in_run]))
             return false;
+        in_pattern = in_pattern + 1 < pattern->period ? in_pattern + 1 : 0;
+        in_run = in_run + 1 < run->period ? in_run + 1 : 0;
+    }
     return period != 0;
 }
 
@@ -57,8 +61,8 @@ static bool merge(const struct segment *left, struct segment *right)
 static void shorten_period(struct arena *arena, struct segment *run)
 {
     int64_t seen = window(run->low, run->high, 2 * run->period);
-    for (int64_t period = 1; period < run->period; period++) {
-        bool repeats = run->period % period == 0 && period <= seen;
+    for (int64_t period = 1; period <= run->period / 2; period++) {
+        bool repeats = period <= seen && run->period % period == 0;
         for (int64_t i = period; repeats && i < seen; i++)
             repeats = segment_allows(run, run->low + i) == segment_allows(run, run->low + i - period);
         if (!repeats)
