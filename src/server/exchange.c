@@ -18,6 +18,8 @@
  * and dropped first. Once a body has begun libmicrohttpd cannot answer before its end, so more is put up with. */
 #define DISCARD_LIMIT ((size_t)256 << 20)
 #define HANG_UP_LIMIT (SHAPED_MAX_ONNX_BYTES + DISCARD_LIMIT)
+/* A file up to this size is kept whole, which is quicker than looking through it for weights. */
+#define LIGHT_BODY ((size_t)512 << 10)
 
 struct exchange {
     struct job job;          /* first, so that a job leads to its exchange */
@@ -97,7 +99,8 @@ static void prepare_inference(struct exchange *exchange)
     inference->cache = &service->cache;
     inference->kind = exchange->route == ROUTE_BLOCK ? SHAPED_BLOCK : SHAPED_GRAPH;
     inference->gives_file_back = exchange->query.wants_whole_file;
-    inference->body.drops_weights = inference->kind == SHAPED_GRAPH && !inference->gives_file_back;
+    bool is_light = inference->body.declared && inference->body.declared <= LIGHT_BODY;
+    inference->body.drops_weights = inference->kind == SHAPED_GRAPH && !inference->gives_file_back && !is_light;
     inference->request = (struct shaped_request){
         exchange->query.options,
         exchange->query.count,

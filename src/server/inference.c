@@ -6,10 +6,10 @@
 
 /* What fits in a brief try. JSON takes about ten times as long to decode as ONNX, unless it is in the cache. */
 enum {
-    BRIEF_BODY = 256 << 10,
+    BRIEF_BODY = 1 << 20,
     BRIEF_NEW_JSON = 24 << 10,
-    BRIEF_MEMORY = 4 << 20,
-    BRIEF_WORK = 40000,
+    BRIEF_MEMORY = 8 << 20,
+    BRIEF_WORK = 300000,
 };
 
 /* Steps only estimate time, so a brief try is timed too. A thread's own clock is slow to read, and the wall clock also
