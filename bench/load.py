@@ -1,11 +1,13 @@
 """The daemon under load and at scale. All traffic is on loopback and stops by itself."""
 
+import contextlib
 import multiprocessing
 import re
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from client import Client, FirstCalls, median_time, request
@@ -29,14 +31,20 @@ def wrk_rate(port: int, seconds: int) -> float:
     return float(re.findall(r"Requests/sec: *([\d.]+)", report)[0])
 
 
-def rates_beside_echo(seconds: int) -> tuple[float, float]:
-    with running() as daemon, subprocess.Popen([Path(PROGRAM).with_name("echo")], stdout=subprocess.PIPE) as echo:
+@contextlib.contextmanager
+def bare_server(*arguments: str) -> Iterator[int]:
+    """Runs echo.c, and gives its port."""
+    with subprocess.Popen([Path(PROGRAM).with_name("echo"), *arguments], stdout=subprocess.PIPE) as echo:
         try:
             assert echo.stdout
-            ports = daemon.port, int(echo.stdout.readline())
-            turns = [[wrk_rate(port, seconds) for port in ports] for _ in range(3)]
+            yield int(echo.stdout.readline())
         finally:
             echo.terminate()
+
+
+def rates_beside_echo(seconds: int) -> tuple[float, float]:
+    with running() as daemon, bare_server() as bare_port:
+        turns = [[wrk_rate(port, seconds) for port in (daemon.port, bare_port)] for _ in range(3)]
     own, bare = (statistics.median(rates) for rates in zip(*turns, strict=True))
     return own, bare
 

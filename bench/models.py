@@ -10,8 +10,6 @@ from typing import Any
 import onnx
 
 LARGEST_KEPT = 64  # elements; shape arithmetic reads tensors up to this size
-GENERATED = ["googlenet", "regnet_y", "lraspp_dynamo", "mobilevit", "pvt_v2", "segformer", "hubert", "roberta", "bart"]
-GENERATED += ["conformer", "feature_pyramid_opset9", "pixel_shuffle"]
 
 
 @dataclass
@@ -89,19 +87,9 @@ def model_from(name: str, proto: onnx.ModelProto, path: Path | None = None) -> M
     return Model(name, len(graph.node), proto.SerializeToString(), any(map(is_free_image, graph.input)), path)
 
 
-def load_models(folder: Path) -> list[Model]:
-    models = [model_from(path.stem, onnx.load(path, load_external_data=False), path) for path in folder.glob("*.onnx")]
+def load_models(paths: list[Path]) -> list[Model]:
+    models = [model_from(path.stem, onnx.load(path, load_external_data=False), path) for path in paths]
     return sorted(models, key=lambda model: model.nodes)
-
-
-def generate_models(folder: Path) -> Path:
-    from architectures import ARCHITECTURES
-
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in GENERATED:
-        if not (folder / f"{name}.onnx").exists():
-            ARCHITECTURES[name].export(folder / f"{name}.onnx")
-    return folder
 
 
 def layered_model(nodes: int, weight_side: int = 0) -> onnx.ModelProto:

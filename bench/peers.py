@@ -8,18 +8,16 @@ import logging
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import onnx
-from client import Client, FirstCalls, alternating_times, median_time, request
+from client import Client, FirstCalls, median_time, request
 from harness import ROOT
 from models import Model
 
 TURNS = 3  # the sides take turns, so that a slow moment of the machine does not fall on one alone
 LIKELY_SIZES = [224, 64, 96, 100, 32, 16000, 8]
-HEAVY_BYTES = 10_000_000
 MOST_NODES_FOR_TOOL = 1000  # it takes minutes on larger models
 
 
@@ -32,14 +30,6 @@ class Pair(NamedTuple):
     @property
     def ratio(self) -> float:
         return self.peer / self.own
-
-
-@dataclass
-class Timing:
-    model: Model
-    whole: Pair | None  # for a file with heavy weights
-    cold: Pair
-    warm: Pair
 
 
 def onnx_inference(body: bytes) -> bytes:
@@ -90,15 +80,6 @@ def in_turns(actions: list[Callable[[], object]], seconds: float) -> list[float]
     """Each action's time when it is repeated back to back."""
     turns = [[median_time(action, seconds / TURNS / len(actions), 3) for action in actions] for _ in range(TURNS)]
     return [statistics.median(times) for times in zip(*turns, strict=True)]
-
-
-def time_model(client: Client, model: Model, seconds: float) -> Timing:
-    whole = None
-    if model.path and model.weight_bytes >= HEAVY_BYTES:
-        file = model.path.read_bytes()
-        whole = Pair(*alternating_times(partial(onnx_inference, file), FirstCalls(client, "/infer", file), seconds))
-    peer, own = partial(onnx_inference, model.binary), FirstCalls(client, "/infer", model.binary)
-    return Timing(model, whole, Pair(*alternating_times(peer, own, seconds)), Pair(*in_turns([peer, own], seconds)))
 
 
 def time_forms(client: Client, model: Model, seconds: float) -> Iterator[tuple[str, str, Pair]]:

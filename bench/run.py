@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,58 +13,64 @@ import load
 import peers
 from client import Client, median_time
 from harness import ROOT, running
-from models import Model, generate_models, layered_model, load_models, model_from
+from models import Model, layered_model, load_models, model_from
 from package import time_package
+from profiles import profile_targets
 from tables import Row, line, mean_and_worst, ms, note, replace_section, table, times
+from targets import WORKS, WRK, Timings, draw_chart, is_large
 from tracing import time_tracing
 from variety import time_variety
 from writing import time_writing
 
-LEAST_NODES = 100  # smaller models have a row of their own
 SAMPLE_SIZE = 12  # of the models, for the peers that take seconds
 LAYERED_NODES = (30, 5000)
 
 
+def export_and_load(folder: Path | None) -> list[Model]:
+    from exported import export_full_size, export_sample
+
+    return load_models([*(folder.glob("*.onnx") if folder else export_sample()), *export_full_size()])
+
+
+def prepare_models(folder: Path | None) -> list[Model]:
+    """In a process of its own, since the heap that this leaves behind would slow ONNX down by a fifth."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(export_and_load, folder).result()
+
+
 class Benchmark:
     def __init__(self, folder: Path | None, seconds: float, chart: Path | None) -> None:
-        self.models = cache(lambda: load_models(folder or generate_models(ROOT / "build/models")))
+        self.models = cache(partial(prepare_models, folder))
         self.seconds, self.chart = seconds, chart
 
     def sample(self) -> list[Model]:
         """Spread evenly over the sizes."""
-        models = [model for model in self.models() if model.nodes >= LEAST_NODES]
+        models = list(filter(is_large, self.models()))
         return models[:: -(-len(models) // SAMPLE_SIZE) or 1]
 
     def targets(self) -> str:
-        timings = []
-        note(line(["model", "nodes", "ms, and ONNX's: whole", "cold", "back to back"]))
+        timings: Timings = {}
+        rows: list[Row] = []
         with running() as daemon:
-            for model in self.models():
-                t = peers.time_model(Client(daemon.port), model, self.seconds)
-                cells = [
-                    f"{ms(p.own)}, {ms(p.peer)}: {times(p.ratio)}" if p else "-" for p in (t.whole, t.cold, t.warm)
-                ]
-                note(line([model.name, model.nodes, *cells]))
-                timings.append(t)
+            for work in WORKS:
+                note(line([work.label, "nodes", "MB of weights", "ms", "ONNX's", "ratio"]))
+                timings[work] = []
+                for model in filter(work.takes, self.models()):
+                    pair = work.time(Client(daemon.port), model, self.seconds)
+                    sizes = [model.nodes, round(model.weight_bytes / 1e6)]
+                    note(line([model.name, *sizes, ms(pair.own), ms(pair.peer), times(pair.ratio)]))
+                    timings[work].append((model, pair))
+                mean, worst = mean_and_worst({model.name: pair.ratio for model, pair in timings[work]})
+                rows.append([work.label, len(timings[work]), mean, work.target, worst, work.worst_target])
         if self.chart:
             draw_chart(timings, self.chart)
-        large = [t for t in timings if t.model.nodes >= LEAST_NODES]
-        small = [t for t in timings if t.model.nodes < LEAST_NODES and t.model.has_free_image_size]
-        rows: list[Row] = []
-        for label, pairs, target, worst_target in (
-            ("a whole file, with 10 MB of weights or more", {t.model.name: t.whole for t in timings}, "5x", "3x"),
-            ("without weights, one call at a time", {t.model.name: t.cold for t in large}, "5x", "3x"),
-            ("without weights, back to back", {t.model.name: t.warm for t in large}, "8x", "4x"),
-            ("under 100 nodes, with free image sizes", {t.model.name: t.warm for t in small}, "1.5x", ""),
-        ):
-            ratios = {name: pair.ratio for name, pair in pairs.items() if pair}
-            mean, worst = mean_and_worst(ratios)
-            rows.append([label, len(ratios), mean, target, worst, worst_target])
         own, bare = load.rates_beside_echo(2)
-        rows.append(
-            [f"small requests under wrk, against an echo: {own:,.0f} a second", "", f"{own / bare:.0%}", "75%", "", ""]
-        )
+        rows.append([f"{WRK}, against an echo: {own:,.0f} a second", "", f"{own / bare:.0%}", "75%", "", ""])
         return table(["work", "models", "ratio", "target", "worst model", "target"], rows)
+
+    def profile(self) -> str:
+        headings = ["work", "a bare server's ratio", "the kernel's and libraries' share of the daemon's time"]
+        return table(headings, profile_targets(self.models(), self.seconds))
 
     def forms(self) -> str:
         ratios: dict[tuple[str, str], dict[str, float]] = {}
@@ -118,6 +125,7 @@ class Benchmark:
 # Each part's name on the command line, its heading in docs/performance.md, and what measures it.
 PARTS: dict[str, tuple[str, Callable[[Benchmark], str]]] = {
     "targets": ("Against ONNX's C++", Benchmark.targets),
+    "profile": ("What is left", Benchmark.profile),
     "forms": ("JSON, and the same model again", Benchmark.forms),
     "calls": ("Options and other calls", Benchmark.calls),
     "frameworks": ("Against PyTorch, Keras and ONNX's tools", Benchmark.frameworks),
@@ -133,28 +141,9 @@ def time_keras() -> list[tuple[str, str, float, float]]:
     return [(work, peer, float(own), float(theirs)) for work, peer, own, theirs in (each.split("\t") for each in lines)]
 
 
-def draw_chart(timings: list[peers.Timing], path: Path) -> None:
-    from matplotlib import pyplot
-
-    figure, (by_size, by_nodes) = pyplot.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
-    whole = [(t.model.weight_bytes / 1e6, t.whole) for t in timings if t.whole]
-    for axes, points, title, label in (
-        (by_size, whole, "whole files", "megabytes of weights"),
-        (by_nodes, [(t.model.nodes, t.warm) for t in timings], "without weights, back to back", "nodes"),
-    ):
-        sizes = [size for size, _ in points]
-        axes.scatter(sizes, [pair.peer * 1e3 for _, pair in points], 14, label="ONNX's C++, in process", marker="s")
-        axes.scatter(sizes, [pair.own * 1e3 for _, pair in points], 14, label="shaped, over HTTP")
-        axes.set(xscale="log", yscale="log", title=title, xlabel=label)
-        axes.grid(alpha=0.3)
-    by_size.set(ylabel="milliseconds (lower is better)")
-    by_nodes.legend()
-    figure.savefig(path, dpi=110)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="of .onnx models; without it, some are exported")
+    parser.add_argument("folder", nargs="?", type=Path, help="of .onnx models, in place of the sample of the zoo")
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
     parser.add_argument("--seconds", type=float, default=0.3, help="for each measurement")
     parser.add_argument("--chart", type=Path, help="write a chart of the models' times here")
