@@ -7,6 +7,8 @@
 #include "dim/profile.h"
 
 enum { MOST_MONOMIALS = 96, WORKING_PIECES = 16 };
+/* An even number, so that the compiler takes samples in pairs. */
+enum { SAMPLE_ROOM = (MOST_SAMPLES + 1) / 2 * 2 };
 
 struct piece {
     double coordinates[MOST_MONOMIALS];
@@ -17,7 +19,7 @@ struct envelope {
     const struct profile *profile;
     const struct monomial *monomials[MOST_MONOMIALS]; /* the first is NULL, for the constant */
     double lows[MOST_MONOMIALS];
-    double sampled[MOST_SAMPLES][MOST_MONOMIALS];
+    double sampled[MOST_MONOMIALS][SAMPLE_ROOM];
     size_t width;
     struct piece pieces[WORKING_PIECES + 1]; /* in order of time */
     size_t count;
@@ -45,8 +47,9 @@ static bool add_coordinate(struct envelope *envelope, const struct monomial *mon
         return false;
     envelope->monomials[index] = monomial;
     envelope->lows[index] = low;
+    profile_evaluate(profile, all_samples(profile), value, envelope->sampled[index]);
     for (size_t s = 0; s < profile->sample_count; s++)
-        envelope->sampled[s][index] = profile_evaluate(profile, &profile->samples[s].point, value) - low;
+        envelope->sampled[index][s] -= low;
     envelope->width++;
     return true;
 }
@@ -67,9 +70,9 @@ static bool is_under_pair(const struct envelope *envelope, const struct piece *p
     for (size_t i = 0; i < envelope->width; i++) {
         double gain = a->coordinates[i] - b->coordinates[i], lack = piece->coordinates[i] - b->coordinates[i];
         if (gain > 0)
-            least = fmax(least, lack / gain);
+            least = greater(least, lack / gain);
         else if (gain < 0)
-            most = fmin(most, lack / gain);
+            most = lesser(most, lack / gain);
         else if (lack > 0)
             return false;
     }
@@ -108,13 +111,15 @@ static void drop_hidden(struct envelope *envelope)
 static double merge_cost(const struct envelope *envelope, const struct piece *a, const struct piece *b)
 {
     const struct profile *profile = envelope->profile;
-    double values[MOST_SAMPLES] = {0}, nearness = 0;
+    double values[SAMPLE_ROOM] = {0}, nearness = 0;
     scope_spend(profile->scope, (int64_t)(profile->sample_count * envelope->width / 32));
-    for (size_t s = 0; s < profile->sample_count; s++) {
-        for (size_t i = 0; i < envelope->width; i++)
-            values[s] += fmax(a->coordinates[i], b->coordinates[i]) * envelope->sampled[s][i];
-        nearness = fmax(nearness, values[s] / fmax(1, profile->samples[s].height));
+    for (size_t i = 0; i < envelope->width; i++) {
+        double coordinate = greater(a->coordinates[i], b->coordinates[i]);
+        for (size_t s = 0; s < SAMPLE_ROOM; s++)
+            values[s] += coordinate * envelope->sampled[i][s];
     }
+    for (size_t s = 0; s < profile->sample_count; s++)
+        nearness = greater(nearness, values[s] / greater(1, profile->samples[s].height));
     /* Of merges that cost nothing yet, the one that stays furthest below the peak is the safest. */
     return profile_excess(profile, values) + 1e-12 * nearness;
 }
@@ -129,7 +134,7 @@ static void merge_cheapest(struct envelope *envelope)
         best = pieces[i].merge_cost < pieces[best].merge_cost ? i : best;
     }
     for (size_t i = 0; i < envelope->width; i++)
-        pieces[best + 1].coordinates[i] = fmax(pieces[best].coordinates[i], pieces[best + 1].coordinates[i]);
+        pieces[best + 1].coordinates[i] = greater(pieces[best].coordinates[i], pieces[best + 1].coordinates[i]);
     pieces[best + 1].merge_cost = -1;
     remove_piece(envelope, best);
 }

@@ -70,8 +70,7 @@ static double badness(const struct profile *profile, struct formula formula)
     double values[MOST_SAMPLES];
     if (has_no_form(formula.bound))
         return INFINITY;
-    for (size_t s = 0; s < profile->sample_count; s++)
-        values[s] = profile_evaluate(profile, &profile->samples[s].point, formula.bound);
+    profile_evaluate(profile, all_samples(profile), formula.bound, values);
     double length = (double)formula.text.length;
     return fmin(profile_excess(profile, values), 10) + 2e-4 * fmax(0, length - FREE_LENGTH) +
            1e-2 * fmax(0, length - READABLE_LENGTH);

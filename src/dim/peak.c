@@ -62,9 +62,9 @@ static void take_samples(struct profile *profile)
             double share = fmod((double)profile->sample_count * sqrt(primes[i]), 1);
             sample->point.values[i] = valid_size(symbol, low * pow((high + 1) / low, share));
         }
-        sample->height = profile_height(profile, &sample->point, NULL);
         sample->weight = 1;
     }
+    profile_measure(profile, profile->samples, profile->sample_count);
 }
 
 /* Looks for the largest size of one symbol that is within a limit, while the others are at their least. */
@@ -78,10 +78,13 @@ struct search {
 static bool is_within(const struct search *search, double size)
 {
     const struct profile *profile = search->profile;
-    struct point point = point_near(profile, 0);
-    point.values[search->index] = valid_size(profile->symbols[search->index], size);
-    return (dim_is_unknown(search->bound) ? profile_height(profile, &point, NULL)
-                                          : profile_evaluate(profile, &point, search->bound)) <= search->limit;
+    struct sample sample = {point_near(profile, 0)};
+    sample.point.values[search->index] = valid_size(profile->symbols[search->index], size);
+    if (dim_is_unknown(search->bound))
+        profile_measure(profile, &sample, 1);
+    else
+        profile_evaluate(profile, (struct sample_list){&sample, 1}, search->bound, &sample.height);
+    return sample.height <= search->limit;
 }
 
 static bool never_falls(const struct profile *profile)
@@ -128,10 +131,12 @@ static void add_limits(const struct profile *profile, const double *largest, int
 
 static struct peak peak_of_expressions(struct profile *profile, int64_t limit)
 {
-    struct point point = point_near(profile, 0);
+    struct sample smallest = {point_near(profile, 0)};
+    struct point point = smallest.point;
     struct peak peak = {dim_unknown()};
-    double least = profile_height(profile, &point, &peak.moment), largest[MOST_PROFILE_SYMBOLS] = {INFINITY};
-    peak.least = least < LARGEST_EXACT ? (int64_t)least : INT64_MAX;
+    double largest[MOST_PROFILE_SYMBOLS] = {INFINITY};
+    profile_measure(profile, &smallest, 1);
+    peak.least = smallest.height < LARGEST_EXACT ? (int64_t)smallest.height : INT64_MAX;
     peak.is_over = limit && peak.least > limit;
     bool is_limited = limit && !peak.is_over;
     take_samples(profile);
@@ -144,7 +149,7 @@ static struct peak peak_of_expressions(struct profile *profile, int64_t limit)
         point.values[0] = largest[0];
         profile->samples[profile->sample_count++] = (struct sample){point, (double)limit, 1e12};
     }
-    profile_height(profile, &point, &peak.moment);
+    peak.moment = profile_measure(profile, &(struct sample){point}, 1);
     struct formula best = find_formula(profile);
     peak.height = best.bound;
     peak.text = best.text;

@@ -90,65 +90,97 @@ bool profile_init(struct profile *profile, struct dim_scope *scope, const struct
         if (spans[i].until + 1 < moment_count)
             profile->changes[next[spans[i].until + 1]++] = (struct change){*entry, -1, (double)size.offset};
     }
-    profile->values = ARENA_ARRAY(arena, double, profile->sizes.count);
+    profile->values = ARENA_ZEROED(arena, struct lanes, profile->sizes.count);
     return true;
 }
 
-static double evaluate(const struct profile *profile, const struct point *point, dim d);
+static void evaluate(const struct profile *profile, struct sample_list samples, dim d, double *sums);
 
-static double evaluate_atom(const struct profile *profile, const struct point *point, const struct atom *atom)
+static void multiply_by_atom(const struct profile *profile, struct sample_list samples, const struct atom *atom,
+                             double *products)
 {
     if (atom->kind == ATOM_SYMBOL) {
         size_t index = symbol_index(profile, atom->symbol);
-        return index < profile->symbol_count ? point->values[index] : (double)atom->symbol->range.low;
+        for (size_t s = 0; s < samples.count; s++)
+            products[s] *=
+                index < profile->symbol_count ? samples.items[s].point.values[index] : (double)atom->symbol->range.low;
+        return;
     }
-    double a = evaluate(profile, point, atom->a), b = evaluate(profile, point, atom->b);
-    if (atom->kind == ATOM_DIV)
-        return b == 0 ? 0 : floor(a / b);
-    return atom->kind == ATOM_MIN ? fmin(a, b) : fmax(a, b);
+    double a[MOST_SAMPLES], b[MOST_SAMPLES];
+    evaluate(profile, samples, atom->a, a);
+    evaluate(profile, samples, atom->b, b);
+    for (size_t s = 0; s < samples.count; s++) {
+        if (atom->kind == ATOM_DIV)
+            products[s] *= b[s] == 0 ? 0 : floor(a[s] / b[s]);
+        else
+            products[s] *= atom->kind == ATOM_MIN ? lesser(a[s], b[s]) : greater(a[s], b[s]);
+    }
 }
 
-static double evaluate(const struct profile *profile, const struct point *point, dim d)
+static void evaluate(const struct profile *profile, struct sample_list samples, dim d, double *sums)
 {
-    double sum = (double)d.offset;
+    for (size_t s = 0; s < samples.count; s++)
+        sums[s] = (double)d.offset;
     for (uint32_t t = 0; d.expr && t < d.expr->count; t++) {
         const struct term *term = &d.expr->terms[t];
-        double product = (double)term->coefficient;
+        double products[MOST_SAMPLES];
+        for (size_t s = 0; s < samples.count; s++)
+            products[s] = (double)term->coefficient;
         for (uint32_t i = 0; i < term->monomial->degree; i++)
-            product *= evaluate_atom(profile, point, term->monomial->atoms[i]);
-        sum += product;
+            multiply_by_atom(profile, samples, term->monomial->atoms[i], products);
+        for (size_t s = 0; s < samples.count; s++)
+            sums[s] += products[s];
     }
-    return sum;
 }
 
-double profile_evaluate(const struct profile *profile, const struct point *point, dim d)
+void profile_evaluate(const struct profile *profile, struct sample_list samples, dim d, double *values)
 {
-    scope_spend(profile->scope, is_symbolic(d) ? d.expr->summary.size / 8 : 0);
-    return evaluate(profile, point, d);
+    scope_spend(profile->scope, is_symbolic(d) ? (int64_t)samples.count * (d.expr->summary.size / 8) : 0);
+    evaluate(profile, samples, d, values);
 }
 
-double profile_height(const struct profile *profile, const struct point *point, uint32_t *moment)
+/* Each addition waits for the one before it, so one pass over the changes serves several samples in the same time. */
+static uint32_t measure_lanes(const struct profile *profile, struct sample *samples, size_t count)
 {
-    double total = 0, height = -1;
-    scope_spend(profile->scope, (int64_t)(profile->sizes.count + profile->starts[profile->moment_count] / 32));
+    double totals[PROFILE_LANES] = {0}, heights[PROFILE_LANES];
+    uint32_t moment = 0;
     for (size_t i = 0; i < profile->sizes.count; i++)
-        profile->values[i] = profile_evaluate(profile, point, profile->sizes.items[i]);
+        profile_evaluate(profile, (struct sample_list){samples, count}, profile->sizes.items[i],
+                         profile->values[i].of_lane);
+    for (int lane = 0; lane < PROFILE_LANES; lane++)
+        heights[lane] = -1;
     for (uint32_t now = 0; now < profile->moment_count; now++) {
-        for (uint32_t i = profile->starts[now]; i < profile->starts[now + 1]; i++)
-            total +=
-                profile->changes[i].sign * (profile->values[profile->changes[i].size] + profile->changes[i].offset);
-        if (total > height && moment)
-            *moment = now;
-        height = fmax(height, total);
+        for (uint32_t i = profile->starts[now]; i < profile->starts[now + 1]; i++) {
+            struct change change = profile->changes[i];
+#pragma GCC unroll 8
+            for (int lane = 0; lane < PROFILE_LANES; lane++)
+                totals[lane] += change.sign * (profile->values[change.size].of_lane[lane] + change.offset);
+        }
+        moment = totals[0] > heights[0] ? now : moment;
+#pragma GCC unroll 8
+        for (int lane = 0; lane < PROFILE_LANES; lane++)
+            heights[lane] = greater(heights[lane], totals[lane]);
     }
-    return height;
+    for (size_t lane = 0; lane < count; lane++)
+        samples[lane].height = heights[lane];
+    return moment;
+}
+
+uint32_t profile_measure(const struct profile *profile, struct sample *samples, size_t count)
+{
+    uint32_t moment = 0;
+    scope_spend(profile->scope,
+                (int64_t)(count * (profile->sizes.count + profile->starts[profile->moment_count] / 32)));
+    for (size_t first = 0; first < count; first += PROFILE_LANES)
+        moment = measure_lanes(profile, samples + first, count - first < PROFILE_LANES ? count - first : PROFILE_LANES);
+    return moment;
 }
 
 double profile_excess(const struct profile *profile, const double *values)
 {
     double sum = 0;
     for (size_t i = 0; i < profile->sample_count; i++) {
-        double excess = fmax(0, values[i] / fmax(1, profile->samples[i].height) - 1);
+        double excess = greater(0, values[i] / greater(1, profile->samples[i].height) - 1);
         sum += profile->samples[i].weight * excess * excess;
     }
     return sqrt(sum / (double)profile->sample_count);

@@ -9,7 +9,7 @@
 #include "dim/algebra.h"
 #include "dim/peak.h"
 
-enum { MOST_PROFILE_SYMBOLS = 16, MOST_SAMPLES = 49, MOST_PIECES = 3 };
+enum { MOST_PROFILE_SYMBOLS = 16, MOST_SAMPLES = 49, MOST_PIECES = 3, PROFILE_LANES = 8 };
 #define LARGEST_EXACT 9007199254740992.0
 
 /* A value for each of the profile's symbols. */
@@ -23,6 +23,15 @@ struct sample {
     double weight;
 };
 
+struct sample_list {
+    const struct sample *items;
+    size_t count;
+};
+
+struct lanes {
+    double of_lane[PROFILE_LANES];
+};
+
 /* A span's size starts or stops counting. */
 struct change {
     uint32_t size; /* the index of its expression */
@@ -34,8 +43,8 @@ struct profile {
     struct dim_scope *scope;
     struct symbol *symbols[MOST_PROFILE_SYMBOLS];
     size_t symbol_count;
-    LIST(dim) sizes; /* the distinct expressions, without offsets. The first is 0 */
-    double *values;  /* room for one value of each */
+    LIST(dim) sizes;      /* the distinct expressions, without offsets. The first is 0 */
+    struct lanes *values; /* room for the values of each at a few samples */
     /* Those that take effect at moment m are from starts[m] to starts[m + 1]. */
     struct change *changes;
     uint32_t *starts, moment_count;
@@ -54,14 +63,31 @@ struct real_polynomial {
     bool is_lost; /* there is none */
 };
 
+/* fmax and fmin are calls, since they look out for NaN. */
+static inline double greater(double a, double b)
+{
+    return b > a ? b : a;
+}
+
+static inline double lesser(double a, double b)
+{
+    return b < a ? b : a;
+}
+
+static inline struct sample_list all_samples(const struct profile *profile)
+{
+    return (struct sample_list){profile->samples, profile->sample_count};
+}
+
 /* profile.c */
 
 /* False if it has too many symbols. */
 bool profile_init(struct profile *profile, struct dim_scope *scope, const struct span *spans, size_t count,
                   uint32_t moment_count);
-double profile_evaluate(const struct profile *profile, const struct point *point, dim d);
-/* The exact peak at the point. `moment` may be NULL. */
-double profile_height(const struct profile *profile, const struct point *point, uint32_t *moment);
+/* `values` gets one for each sample. */
+void profile_evaluate(const struct profile *profile, struct sample_list samples, dim d, double *values);
+/* Sets each sample's height to the exact peak at its point. For a lone sample, returns when that is reached. */
+uint32_t profile_measure(const struct profile *profile, struct sample *samples, size_t count);
 /* How far these values, one for each sample, are above the samples' heights: 0.01 for about 1%. */
 double profile_excess(const struct profile *profile, const double *values);
 

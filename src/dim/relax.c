@@ -202,15 +202,14 @@ static double least_ratio(struct dim_scope *scope, const struct monomial *large,
 static double exchange_cost(const struct profile *profile, double factor, const struct monomial *added,
                             struct real_term removed)
 {
-    double values[MOST_SAMPLES];
-    dim more = monomial_dim(profile->scope, added), less = monomial_dim(profile->scope, removed.monomial);
+    double values[MOST_SAMPLES], more[MOST_SAMPLES], less[MOST_SAMPLES];
+    profile_evaluate(profile, all_samples(profile), monomial_dim(profile->scope, added), more);
+    profile_evaluate(profile, all_samples(profile), monomial_dim(profile->scope, removed.monomial), less);
     scope_spend(profile->scope, MOST_SAMPLES / 2);
     for (size_t s = 0; s < profile->sample_count; s++) {
         const struct sample *sample = &profile->samples[s];
         /* A sample with a weight of its own guards a limit, and the final choice sees to that. */
-        values[s] = sample->weight > 1 ? 0
-                                       : sample->height + factor * profile_evaluate(profile, &sample->point, more) -
-                                             removed.coefficient * profile_evaluate(profile, &sample->point, less);
+        values[s] = sample->weight > 1 ? 0 : sample->height + factor * more[s] - removed.coefficient * less[s];
     }
     return profile_excess(profile, values);
 }
