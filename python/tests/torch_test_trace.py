@@ -2,10 +2,13 @@
 
 import copy
 import functools
+import io
+import pickle
 import random
 import subprocess
 import sys
 import unittest
+from collections.abc import Callable
 from typing import Any
 
 import shaped
@@ -116,6 +119,27 @@ class TraceTest(unittest.TestCase):
         (error,) = reply_for(lambda x: x.no_such_method(), ROWS).errors
         self.assertEqual(error["code"], "raised")
         self.assertIn("AttributeError", error["message"])
+
+    def test_what_only_the_tracer_cannot_do_is_no_error_of_the_model(self) -> None:
+        programs: list[Callable[[Any], Any]] = [
+            pickle.dumps,
+            lambda x: torch.save(x, io.BytesIO()),
+            lambda x: x.new_empty(0).set_(x.untyped_storage()),
+            lambda x: torch.nested.nested_tensor([x, x[:1]], layout=torch.jagged),
+        ]
+        for program in programs:
+            program(torch.rand(3, 4))
+            with self.subTest(program), self.assertRaises(shaped.TraceError):
+                reply_for(program, ROWS)
+
+    def test_a_failed_call_that_is_raised_again_is_an_error_of_the_model(self) -> None:
+        def program(x: Any) -> Any:
+            try:
+                return x.permute(0, 1, 2)
+            finally:
+                x.sum()
+
+        self.assertEqual([error["code"] for error in reply_for(program, ROWS).errors], ["raised"])
 
     def test_autocast_leaves_float_dtypes_open(self) -> None:
         layer = nn.Linear(4, 3)

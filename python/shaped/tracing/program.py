@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 import sys
 import threading
 import traceback
@@ -149,8 +150,21 @@ def _record_failure(recorder: Recorder, error: Exception) -> bool:
     recorder.note_survival()
     frames = [*reversed(list(traceback.walk_tb(error.__traceback__))), *traceback.walk_stack(sys._getframe())]
     recorder.graph.place = lambda: recorder.modules.place_in(frames)
+    if _is_caused_by_tracing(error):
+        place = recorder.graph.place().get("source", "the model")
+        raise TraceError(f"{place} does something that the tracer cannot follow: {summary(error)}") from error
     recorder.graph.add("raise", [summary(error)])
     return False
+
+
+def _is_caused_by_tracing(error: Exception) -> bool:
+    """Whether it comes from the recorder itself, or from tensors that have no data or no one shape."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    codes, modules = {frame.f_code for frame in frames}, [frame.f_globals.get("__name__", "") for frame in frames]
+    if Recorder.run_call.__code__ in codes:  # the program caught it, went on, and raised it again
+        return False
+    lacks_data = modules[-1].startswith("torch.") and re.search(r"\bmeta\b", str(error)) is not None
+    return lacks_data or Recorder.record.__code__ in codes or any(name.startswith("torch.nested") for name in modules)
 
 
 @contextlib.contextmanager

@@ -179,7 +179,7 @@ class Recorder(TorchFunctionMode):
             args = (args[0], special.index_entries(args[1]), *args[2:])
 
         try:
-            result = self._run(op, call)
+            result = self.run_call(op, call)
         except TraceError:
             raise
         except Exception as error:
@@ -220,7 +220,7 @@ class Recorder(TorchFunctionMode):
             return Named(self.graph.add("autocast", [leaf], {"autocast": self._modes.keywords()["autocast"]})["name"])
         return leaf
 
-    def _run(self, op: str, call: Call) -> Any:
+    def run_call(self, op: str, call: Call) -> Any:
         try:
             return run_on_meta(call, self._memo)
         except Exception as error:

@@ -1,12 +1,14 @@
 """The calls that are not simply recorded: questions about a tensor, reads of its contents, devices and autograd."""
 
 import dataclasses
+import traceback
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch.utils._device import _device_constructors
 
+from ..errors import TraceError
 from .names import op_name
 from .symbolic import Number, pinned
 from .values import Call, Value
@@ -282,6 +284,15 @@ def _exported(recorder: "Recorder", function: Any, tensor: Any, *args: Any, **kw
     elif value.varies:
         recorder.pin(recorder.inputs)
     return function(contents.clone(), *args, **kwargs)
+
+
+@_handles("untyped_storage")
+def _storage(recorder: "Recorder", function: Any, tensor: Any) -> Any:
+    """PyTorch would crash on saving a storage that has no data, since it takes the tensor to be on the CPU."""
+    if tensor.is_meta and any(frame.f_code.co_name == "_reduce_ex_internal" for frame, _ in traceback.walk_stack(None)):
+        place = recorder.graph.place().get("source", "the model")
+        raise TraceError(f"{place} saves or pickles a tensor, which has no contents while it is traced")
+    return recorder.record("Tensor.untyped_storage", function, (tensor,), {})
 
 
 @_handles("equal allclose .equal .allclose __contains__")
