@@ -1,5 +1,7 @@
 """The peak memory of traced programs, against what PyTorch allocates when it runs them on a CPU."""
 
+import functools
+import itertools
 import unittest
 import weakref
 from collections.abc import Callable
@@ -94,6 +96,10 @@ def convolved(m: Any, x: Any) -> Any:
     return functional.max_pool2d(functional.relu(m.norm(m.conv(x[:, None])), inplace=True), 2)
 
 
+def after_a_layer(function: Callable[[Any, Any], Any], m: Any, x: Any) -> Any:
+    return function(m, m.a(x))
+
+
 def frozen(model: Any) -> Any:
     model.a.requires_grad_(False)
     return model
@@ -134,6 +140,25 @@ class MemoryTest(unittest.TestCase):
         for name, make in MODELS.items():
             with self.subTest(name):
                 self.assert_near(memory_of(make()), real_peak(make(), torch.rand(32, 24, 16), trains=False))
+
+    def test_functions_of_several_calls_are_not_counted_low(self) -> None:
+        functions: dict[str, Callable[[Any, Any], Any]] = {
+            "attention with weights": lambda m, x: m.attention(*[x[..., :16]] * 3)[0],
+            "cumsum": lambda m, x: x.cumsum(-1),
+            "logsumexp": lambda m, x: x.logsumexp(-1),
+            "nanmean": lambda m, x: x.nanmean(-1),
+            "sinc": lambda m, x: x.sinc(),
+            "tan": lambda m, x: x.tan(),
+            "pow": lambda m, x: x.pow(x * 2),
+            "tanhshrink": lambda m, x: functional.tanhshrink(x),
+            "l1_loss": lambda m, x: functional.l1_loss(x, x * 2),
+            "hinge_embedding_loss": lambda m, x: functional.hinge_embedding_loss(x, x.detach()),
+        }
+        for (name, function), trains in itertools.product(functions.items(), (False, True)):
+            model = Program(functools.partial(after_a_layer, function), attention=nn.MultiheadAttention(16, 2))
+            with self.subTest(name, trains=trains):
+                peak = memory_of(model, **({"train": "adam"} if trains else {}))["peak"]
+                self.assertGreater(peak, 0.9 * real_peak(model, torch.rand(32, 24, 16), trains))
 
     def test_autocast_by_option_and_in_the_trace(self) -> None:
         model = Program(plain)

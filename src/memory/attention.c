@@ -1,5 +1,5 @@
 /* Attention, by the kernel that PyTorch picks on a GPU. */
-#include "memory/layers.h"
+#include "memory/composite.h"
 
 static bool is_half(enum dtype dtype)
 {
@@ -89,6 +89,9 @@ static const struct tensor *attend_unfused(struct tape *tape, struct attention_c
     if (call.mask)
         scores = tape_apply(tape, IN_PLACE | PASSES_GRADIENT, TENSORS(scores, call.mask));
     scores = tape_dropout(tape, tape_apply(tape, KEEPS_OUTPUT | AUTOCAST_FLOAT32, TENSORS(scores)), call.drops);
+    /* multi_head_attention_forward has each in a variable. */
+    if (call.is_unfused)
+        tape_let_go(tape, TENSORS(call.query, query, key));
     if (weights)
         *weights = scores;
     shape = scores_of(tape, &call, tensor_dim(value, -1));

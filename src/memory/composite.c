@@ -30,7 +30,7 @@ static const struct {
     {"exp|exponential", LIKE_EXP},
     {"softmax|log_softmax", LIKE_SOFTMAX},
     {"softsign", LIKE_SIN | KEEPS_COPY | SCRATCH},
-    {"tanhshrink|tanh_shrink", LIKE_NEG | KEEPS_COPY | BACKWARD_SCRATCH},
+    {"tanhshrink|tanh_shrink", LIKE_NEG | KEEPS_COPY | SCRATCH | BACKWARD_SCRATCH},
 };
 
 static bool is_among(const char *names, struct text name)

@@ -183,7 +183,7 @@ static const struct op_def ops[] = {
     {PROMOTING("remainder", PAIR("Real+"), infer_divisible, "input % other"), .variant = ARITH_FLOOR_MOD,
      .memory = ELEMENTWISE_OP | KEEPS_INPUTS},
     {PROMOTING("fmod", PAIR("Real+"), infer_divisible, "The remainder with input's sign"), .variant = ARITH_TRUNC_MOD,
-     .memory = ELEMENTWISE_OP | KEEPS_INPUTS},
+     .memory = LIKE_MAXIMUM},
     {PROMOTING("pow", "input:Tensor+, exponent:Tensor+", infer_pow, "input ** exponent"), .variant = ARITH_POW,
      .record = torch_record_power},
     {TORCH("float_power", "input:Tensor+, exponent:Tensor+", infer_float_power, "A power in double precision"),

@@ -11,7 +11,7 @@ static void add_temporaries(const struct op_call *call, int count)
 void torch_record_long_derivative(struct op_call *call)
 {
     op_record(call, call->def->memory);
-    add_temporaries(call, 3);
+    add_temporaries(call, 4);
 }
 
 void torch_record_widened(struct op_call *call)
@@ -39,9 +39,24 @@ void torch_record_division(struct op_call *call)
 void torch_record_power(struct op_call *call)
 {
     const struct tensor *exponent = op_input(call, 1);
-    op_record(call, ELEMENTWISE_OP | KEEPS_INPUTS | AUTOCAST_FLOAT32 |
-                        (exponent && !exponent->python_number ? KEEPS_OUTPUT : 0));
+    bool has_tensor_exponent = exponent && !exponent->python_number;
+    op_record(call, ELEMENTWISE_OP | KEEPS_INPUTS | AUTOCAST_FLOAT32 | (has_tensor_exponent ? KEEPS_OUTPUT : 0));
+    add_temporaries(call, has_tensor_exponent ? 4 : 2);
+}
+
+/* The backward pass flips the gradient, sums it, and flips it back. */
+void torch_record_running_sum(struct op_call *call)
+{
+    op_record(call, call->def->memory);
     add_temporaries(call, 2);
+}
+
+/* Both passes work on the input less a maximum, at its full size. */
+void torch_record_log_sum(struct op_call *call)
+{
+    op_record(call, call->def->memory);
+    tape_add_inner(op_tape(call), (struct inner_counts){.forward = 1, .backward = 1},
+                   tensor_element_count(call->scope, call->inputs[0]));
 }
 
 /* max, min and median: of two tensors, along an axis, or of all elements. */
@@ -60,5 +75,5 @@ void torch_record_composite(struct op_call *call)
         if (tensor_has_rank(call->inputs[i]))
             largest = dim_max(call->scope, largest, tensor_element_count(call->scope, call->inputs[i]));
     op_record(call, call->def->memory | KEEPS_INPUTS | KEEPS_OUTPUT);
-    tape_add_inner(op_tape(call), (struct inner_counts){2, 2, 3}, largest);
+    tape_add_inner(op_tape(call), (struct inner_counts){2, 5, 5}, largest);
 }

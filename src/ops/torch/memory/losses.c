@@ -17,9 +17,12 @@ void torch_record_pointwise_loss(struct op_call *call)
 {
     struct tape *tape = op_tape(call);
     struct tensor both = {0};
+    /* The tensor that training keeps is made in inference too. */
+    memory_use use =
+        call->def->memory | KEEPS_INPUTS | AUTOCAST_FLOAT32 | (call->def->memory & KEEPS_COPY ? SCRATCH : 0);
     shape_broadcast(call->rule, call->inputs, 2, &both);
-    const struct tensor *each = tape_make(tape, call->def->memory | KEEPS_INPUTS | AUTOCAST_FLOAT32,
-                                          (struct tensor_list){call->inputs, call->input_count}, both.dims, both.rank);
+    const struct tensor *each =
+        tape_make(tape, use, (struct tensor_list){call->inputs, call->input_count}, both.dims, both.rank);
     op_record_on(call, PASSES_GRADIENT, TENSORS(each));
 }
 

@@ -18,6 +18,8 @@ void torch_record_long_derivative(struct op_call *call);
 void torch_record_widened(struct op_call *call);
 void torch_record_division(struct op_call *call);
 void torch_record_power(struct op_call *call);
+void torch_record_running_sum(struct op_call *call);
+void torch_record_log_sum(struct op_call *call);
 void torch_record_extreme(struct op_call *call);
 /* For a function that PyTorch makes of several calls on tensors of its operands' size. It errs on the high side. */
 void torch_record_composite(struct op_call *call);
