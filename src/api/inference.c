@@ -110,7 +110,7 @@ struct analysis *infer_model(const struct shaped_model *model, const struct opti
 {
     struct search search = {model, options, learning, true};
     struct analysis *assuming = infer_with_forks(&search, arena);
-    if (!assuming->errors.count || !dim_has_assumed(assuming->scope))
+    if (!assuming->errors.count || !dim_assumptions_made(assuming->scope))
         return assuming;
     /* The model may run only at sizes that an assumption left out. */
     search.may_assume = false;

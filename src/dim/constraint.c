@@ -114,7 +114,7 @@ bool assume_literals(struct dim_scope *scope, const struct literal *literals, si
     }
     made.literals = arena_copy(scope->arena, literals, count * sizeof *literals);
     *LIST_PUSH(scope->arena, scope->clauses) = made;
-    scope->has_assumed = true;
+    scope->assumptions_made++;
     return true;
 }
 

@@ -44,8 +44,8 @@ bool dim_assume(struct dim_scope *scope, struct condition condition);
 /* dim_assume_any even if assuming is off, for a model that has no meaning at other sizes. */
 bool dim_assume_always(struct dim_scope *scope, const struct condition *choices, size_t count);
 void dim_forbid_assuming(struct dim_scope *scope);
-/* Whether anything was ever assumed, even if it was taken back. */
-bool dim_has_assumed(const struct dim_scope *scope);
+/* How many there have ever been, with those that were taken back. */
+size_t dim_assumptions_made(const struct dim_scope *scope);
 
 /* A point to go back to, for a branch or a trial. Marks nest. */
 struct dim_mark {

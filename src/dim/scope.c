@@ -146,7 +146,7 @@ void dim_forbid_assuming(struct dim_scope *scope)
     scope->assuming_forbidden = true;
 }
 
-bool dim_has_assumed(const struct dim_scope *scope)
+size_t dim_assumptions_made(const struct dim_scope *scope)
 {
-    return scope->has_assumed;
+    return scope->assumptions_made;
 }

@@ -26,7 +26,8 @@ struct dim_scope {
     uint64_t changed_symbols; /* those with new facts that the recorded clauses have not been checked against */
     int64_t effort;           /* the steps left for simplifying and solving; past them, answers are less simple */
     int nesting;              /* of proofs, rewrites and updates that call each other */
-    bool overflow, gave_up, learning_off, propagating, assuming_forbidden, has_assumed;
+    bool overflow, gave_up, learning_off, propagating, assuming_forbidden;
+    size_t assumptions_made;
     /* Facts. */
     uint64_t related_symbols; /* those in clauses that no domain expresses */
     bool has_remainders;      /* some atom has `remainder_known` */

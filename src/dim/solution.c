@@ -265,10 +265,10 @@ struct solution dim_solve(struct dim_scope *scope)
 {
     struct solution solution = {0};
     struct dim_flags flags = dim_save_flags(scope);
-    bool is_solved = !scope->related_symbols && !scope->has_assumed;
+    bool is_solved = !scope->related_symbols && !scope->assumptions_made;
     struct statement statement = take_statement(scope, is_solved);
     drop_consequences(scope, &statement);
-    struct assumed assumed = scope->has_assumed ? solve_assumptions(scope) : (struct assumed){.sizes = NULL};
+    struct assumed assumed = scope->assumptions_made ? solve_assumptions(scope) : (struct assumed){.sizes = NULL};
     solution.assumptions = assumed.printed;
     if (is_solved)
         solution.constraints = print_statement(scope, &statement, &assumed);

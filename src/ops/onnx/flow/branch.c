@@ -11,6 +11,7 @@ dim only_element(const struct tensor *tensor)
 bool branch_enter(struct dim_scope *scope, struct branch *branch)
 {
     branch->mark = dim_mark(scope);
+    branch->earlier_assumptions = dim_assumptions_made(scope);
     return dim_require(scope, branch->taken);
 }
 
@@ -20,6 +21,15 @@ bool fault_needs_running(const struct rule *rule)
     if (code == FAULT_ATTRIBUTE)
         return !rule->fault.against_row;
     return code == FAULT_DIM || code == FAULT_RANK || code == FAULT_SIZE || code == FAULT_UNSATISFIABLE;
+}
+
+/* A branch that fails under an assumption of its own may run outside that, so it is left out and not ruled out. */
+static bool steer_clear(struct dim_scope *scope, const struct branch *branch)
+{
+    struct condition avoided = condition_negated(branch->taken);
+    bool is_certain = dim_assumptions_made(scope) == branch->earlier_assumptions;
+    return is_certain || dim_is_unknown(avoided.left) || dim_is_unknown(avoided.right) ? dim_require(scope, avoided)
+                                                                                       : dim_assume(scope, avoided);
 }
 
 enum branch_end branch_leave(struct op_call *call, const struct branch *branch, bool walked)
@@ -34,8 +44,7 @@ enum branch_end branch_leave(struct op_call *call, const struct branch *branch, 
     dim_rollback(call->scope, branch->mark);
     /* Under `bind` the fault may come from these sizes alone, and data that avoids it still runs. */
     bool excusable = !branch->opaque || branch->is_turn || call->walk->analysis->options->binding_count;
-    if (!excusable || !(branch->repeats || fault_needs_running(rule)) ||
-        !dim_require(call->scope, condition_negated(branch->taken)))
+    if (!excusable || !(branch->repeats || fault_needs_running(rule)) || !steer_clear(call->scope, branch))
         return BRANCH_FAULTY;
     if (branch->opaque)
         op_warn_unchecked(call, "fails for some data: %t", rule->fault.message);

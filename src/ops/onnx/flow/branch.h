@@ -10,6 +10,7 @@ struct branch {
     bool repeats; /* its nodes have been walked without a fault before, so any fault now comes from the shapes */
     bool is_turn; /* of a loop: even where data decides, a fault inside only means that the loop must stop before it */
     struct dim_mark mark;
+    size_t earlier_assumptions;
 };
 
 enum branch_end {
