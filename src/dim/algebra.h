@@ -199,6 +199,9 @@ struct atom_list {
 struct atom_list poly_atoms(dim d);
 /* Whether it occurs at any depth. */
 bool poly_contains(dim d, const struct atom *atom);
+typedef bool symbol_test(void *context, struct symbol *symbol);
+/* Whether the test holds of one of its symbols, at any depth. */
+bool poly_any_symbol(dim d, symbol_test *test, void *context);
 /* The highest power of the atom in a term. */
 uint32_t poly_degree_in(dim d, const struct atom *atom);
 

@@ -190,3 +190,20 @@ bool dim_depends_on_data(struct dim_scope *scope, dim d)
     d = dim_current(scope, d);
     return d.expr && (has_no_form(d) || d.expr->summary.generated);
 }
+
+static bool is_from_data(void *context, struct symbol *symbol)
+{
+    (void)context;
+    return symbol->generated && !symbol->bindable;
+}
+
+bool dim_follows_data(struct dim_scope *scope, dim d)
+{
+    if (!dim_depends_on_data(scope, d))
+        return false;
+    d = dim_current(scope, d);
+    if (has_no_form(d))
+        return true;
+    scope_spend(scope, d.expr->summary.size / 8);
+    return poly_any_symbol(d, is_from_data, NULL);
+}

@@ -85,6 +85,8 @@ dim dim_generate(struct dim_scope *scope);
 dim dim_generate_for(struct dim_scope *scope, dim source, uint64_t purpose);
 /* Whether `d` holds a generated symbol or is unknown. */
 bool dim_depends_on_data(struct dim_scope *scope, dim d);
+/* Whether `d` holds a generated symbol that no request can bind. */
+bool dim_follows_data(struct dim_scope *scope, dim d);
 
 dim dim_add(struct dim_scope *scope, dim a, dim b);
 dim dim_add_int(struct dim_scope *scope, dim a, int64_t b);

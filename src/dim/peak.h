@@ -27,7 +27,4 @@ struct peak {
 struct peak dim_peak(struct dim_scope *scope, const struct span *spans, size_t count, uint32_t moment_count,
                      int64_t limit);
 
-/* Whether `d` holds a generated symbol that no request can bind. */
-bool dim_follows_data(struct dim_scope *scope, dim d);
-
 #endif

@@ -301,3 +301,18 @@ uint32_t poly_degree_in(dim d, const struct atom *atom)
     }
     return highest;
 }
+
+bool poly_any_symbol(dim d, symbol_test *test, void *context)
+{
+    for (uint32_t t = 0; is_symbolic(d) && t < d.expr->count; t++) {
+        const struct monomial *monomial = d.expr->terms[t].monomial;
+        for (uint32_t i = 0; i < monomial->degree; i++) {
+            const struct atom *atom = monomial->atoms[i];
+            if (atom->kind == ATOM_SYMBOL
+                    ? test(context, atom->symbol)
+                    : poly_any_symbol(atom->a, test, context) || poly_any_symbol(atom->b, test, context))
+                return true;
+        }
+    }
+    return false;
+}

@@ -3,39 +3,6 @@
 
 #include <math.h>
 
-typedef bool symbol_test(void *context, struct symbol *symbol);
-
-static bool any_symbol(dim d, symbol_test *test, void *context)
-{
-    for (uint32_t t = 0; is_symbolic(d) && t < d.expr->count; t++) {
-        const struct monomial *monomial = d.expr->terms[t].monomial;
-        for (uint32_t i = 0; i < monomial->degree; i++) {
-            const struct atom *atom = monomial->atoms[i];
-            if (atom->kind == ATOM_SYMBOL ? test(context, atom->symbol)
-                                          : any_symbol(atom->a, test, context) || any_symbol(atom->b, test, context))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool is_from_data(void *context, struct symbol *symbol)
-{
-    (void)context;
-    return symbol->generated && !symbol->bindable;
-}
-
-bool dim_follows_data(struct dim_scope *scope, dim d)
-{
-    if (!dim_depends_on_data(scope, d))
-        return false;
-    d = dim_current(scope, d);
-    if (has_no_form(d))
-        return true;
-    scope_spend(scope, d.expr->summary.size / 8);
-    return any_symbol(d, is_from_data, NULL);
-}
-
 static size_t symbol_index(const struct profile *profile, const struct symbol *symbol)
 {
     size_t index = 0;
@@ -83,7 +50,7 @@ bool profile_init(struct profile *profile, struct dim_scope *scope, const struct
         if (*entry == NAME_ABSENT) {
             *entry = (uint32_t)profile->sizes.count;
             *LIST_PUSH(arena, profile->sizes) = (dim){0, size.expr};
-            if (any_symbol(size, is_one_too_many, profile))
+            if (poly_any_symbol(size, is_one_too_many, profile))
                 return false;
         }
         profile->changes[next[spans[i].from]++] = (struct change){*entry, 1, (double)size.offset};

@@ -363,7 +363,8 @@ bool loop_summarise(struct loop *loop, dim left, struct summary *summary)
                 return false;
         }
     }
-    if (!induction.summary.exact && induction.source != COUNT_GENERATED)
+    /* With a count from data, splitting off the last turn would lose the sizes that the summary does have. */
+    if (!induction.summary.exact && induction.source != COUNT_GENERATED && !dim_follows_data(scope, induction.count))
         try_odd_last(&induction, loop);
     *summary = induction.summary;
     /* What reads a size that was given up may hold only for some inputs, and no constraint will say which. */

@@ -57,7 +57,8 @@ static bool may_compare_plainly(struct op_call *call, const struct tensor *patte
         return is_filled(scope, part);
     /* An assumption on a size from data is of no use once the other size has taken that one's place. */
     for (int i = 0; i < part->rank; i++)
-        if (i != axis && dim_depends_on_data(scope, pattern->dims[i]) != dim_depends_on_data(scope, part->dims[i]))
+        if (i != axis && dim_equal(scope, pattern->dims[i], part->dims[i]) != YES &&
+            (dim_depends_on_data(scope, pattern->dims[i]) || dim_depends_on_data(scope, part->dims[i])))
             return is_filled(scope, pattern) && is_filled(scope, part);
     return assume_compared(call, pattern, part, axis);
 }
@@ -68,6 +69,13 @@ static bool require_agreeing(struct rule *rule, const struct tensor *a, const st
         if (i != axis && !require_same_size(rule, a, i, b, i))
             return false;
     return true;
+}
+
+/* Where data decides one of the sizes, a formula for the choice would say no more than a new symbol. */
+static dim select_size(struct dim_scope *scope, dim flag, dim a, dim b)
+{
+    bool is_open = !dim_is_number(flag) && (dim_follows_data(scope, a) || dim_follows_data(scope, b));
+    return is_open && dim_equal(scope, a, b) != YES ? dim_generate(scope) : dim_select(scope, flag, a, b);
 }
 
 /* Requires that they agree or that one is empty. `part` becomes the pattern where only it has elements. */
@@ -91,7 +99,7 @@ static bool compare_unless_empty(struct op_call *call, struct tensor *pattern, c
     const dim *old = pattern->dims;
     dim *dims = tensor_new_shape(call->arena, pattern, pattern->rank);
     for (int i = 0; i < pattern->rank; i++)
-        dims[i] = dim_select(scope, replaces, part->dims[i], old[i]);
+        dims[i] = select_size(scope, replaces, part->dims[i], old[i]);
     return true;
 }
 
