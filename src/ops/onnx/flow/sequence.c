@@ -52,6 +52,14 @@ static bool read_position(struct op_call *call, size_t input, bool inserting, di
     return true;
 }
 
+/* A position from data is no loss, since no size could tell which item it is. */
+static void warn_if_lost(struct op_call *call, const struct tensor *item, dim index)
+{
+    if (!value_is_settled(item) && !dim_is_unknown(index))
+        op_warn_unchecked(call, "the sizes of each item of %N are not followed, so what reads one is not fully checked",
+                          call->inputs[0]);
+}
+
 static bool infer_at(struct op_call *call)
 {
     dim index;
@@ -59,9 +67,7 @@ static bool infer_at(struct op_call *call)
         return false;
     struct tensor item = sequence_item(call->rule, call->inputs[0], index);
     tensor_assign(call->outputs, &item);
-    if (!value_is_settled(&item) && !dim_is_unknown(index))
-        op_warn_unchecked(call, "the sizes of each item of %N are not followed, so what reads one is not fully checked",
-                          call->inputs[0]);
+    warn_if_lost(call, &item, index);
     return true;
 }
 
@@ -117,6 +123,7 @@ static bool infer_erase(struct op_call *call)
         splice_items(call, at, NULL);
         return true;
     }
+    warn_if_lost(call, &(struct tensor){.dims = sequence->dims, .rank = sequence->rank}, index);
     tensor_share_shape(call->outputs, sequence);
     sequence_set_length(call->rule, call->outputs, dim_add_int(call->scope, sequence_length(sequence), -1), NULL);
     return true;
