@@ -6,7 +6,7 @@
 
 /* What fits in a brief try. JSON takes about ten times as long to decode as ONNX, unless it is in the cache. */
 enum {
-    BRIEF_BODY = 1 << 20,
+    BRIEF_BODY = 512 << 10,
     BRIEF_NEW_JSON = 24 << 10,
     BRIEF_MEMORY = 8 << 20,
     BRIEF_WORK = 300000,
