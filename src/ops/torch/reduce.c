@@ -192,7 +192,7 @@ static const struct op_def ops[] = {
     {RUNNING("cummax", "input:Real, dim:int", ARITH_NONE, "The running extreme, and its index"), .aliases = "cummin",
      .outputs = torch_values_and_indices, .memory = KEEPS_INPUT | KEEPS_INDICES},
     {RUNNING("logcumsumexp", "input:Inexact, dim:int", ARITH_NONE, "log(cumsum(exp(input)))"),
-     .record = torch_record_composite},
+     .record = torch_record_long_composite},
     {RUNNING("renorm", "input:Inexact@2-, p:float, dim:int, maxnorm:float", ARITH_NONE,
              "Each slice scaled down to a norm"),
      .memory = AUTOCAST_FLOAT32, .record = torch_record_composite},

@@ -81,7 +81,7 @@ static const struct op_def ops[] = {
     {FLOATING("exp", "input", "An exponential"), .aliases = "exp2|expm1", .memory = LIKE_EXP},
     {FLOATING("log", "input", "A logarithm"), .aliases = "log2|log10|log1p", .memory = LIKE_LOG},
     {FLOATING("sin", "input", "A trigonometric function"), .aliases = "cos", .memory = LIKE_SIN},
-    {FLOATING("sinc", "input", "sin(pi * input) / (pi * input)"), .record = torch_record_composite},
+    {FLOATING("sinc", "input", "sin(pi * input) / (pi * input)"), .record = torch_record_long_composite},
     {FLOATING("tan", "input", "The tangent"), .memory = LIKE_EXP, .record = torch_record_long_derivative},
     {FLOATING("asin", "input", "An inverse trigonometric function"), .aliases = "acos|atan|arcsin|arccos|arctan",
      .memory = LIKE_LOG, .record = torch_record_long_derivative},

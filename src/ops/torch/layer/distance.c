@@ -152,7 +152,7 @@ static const struct op_def ops[] = {
      .memory = AUTOCAST_FLOAT32, .record = torch_record_composite},
     {TWINS("cosine_similarity", "x1, x2, dim:int=1, eps:float=1e-8", infer_cosine_similarity,
            "Broadcasts, then reduces the axis"),
-     .prepare = torch_prepare_promoted, .memory = AUTOCAST_FLOAT32, .record = torch_record_composite},
+     .prepare = torch_prepare_promoted, .memory = AUTOCAST_FLOAT32, .record = torch_record_long_composite},
     {TORCH("cdist", "x1:Float, x2:Like, p:float=2.0, compute_mode:any=None", infer_cdist,
            "`[*, P, M]` and `[*, R, M]` give `[*, P, R]`"),
      .memory = AUTOCAST_FLOAT32, .record = torch_record_composite},

@@ -68,12 +68,22 @@ void torch_record_extreme(struct op_call *call)
         op_record(call, attr_find(&call->attrs, "dim") ? KEEPS_INDICES : LIKE_AMAX);
 }
 
-void torch_record_composite(struct op_call *call)
+static void record_inner(struct op_call *call, struct inner_counts counts)
 {
     dim largest = tensor_element_count(call->scope, call->outputs);
     for (size_t i = 0; i < call->input_count; i++)
         if (tensor_has_rank(call->inputs[i]))
             largest = dim_max(call->scope, largest, tensor_element_count(call->scope, call->inputs[i]));
     op_record(call, call->def->memory | KEEPS_INPUTS | KEEPS_OUTPUT);
-    tape_add_inner(op_tape(call), (struct inner_counts){2, 5, 5}, largest);
+    tape_add_inner(op_tape(call), counts, largest);
+}
+
+void torch_record_composite(struct op_call *call)
+{
+    record_inner(call, (struct inner_counts){2, 2, 3});
+}
+
+void torch_record_long_composite(struct op_call *call)
+{
+    record_inner(call, (struct inner_counts){2, 5, 5});
 }

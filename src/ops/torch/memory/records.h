@@ -23,6 +23,8 @@ void torch_record_log_sum(struct op_call *call);
 void torch_record_extreme(struct op_call *call);
 /* For a function that PyTorch makes of several calls on tensors of its operands' size. It errs on the high side. */
 void torch_record_composite(struct op_call *call);
+/* The same for one that holds more of them at once. */
+void torch_record_long_composite(struct op_call *call);
 
 /* tensors.c */
 
