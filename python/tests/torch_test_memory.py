@@ -157,7 +157,7 @@ class MemoryTest(unittest.TestCase):
         for (name, function), trains in itertools.product(functions.items(), (False, True)):
             model = Program(functools.partial(after_a_layer, function), attention=nn.MultiheadAttention(16, 2))
             with self.subTest(name, trains=trains):
-                peak = memory_of(model, **({"train": "adam"} if trains else {}))["peak"]
+                peak = (memory_of(model, train="adam") if trains else memory_of(model))["peak"]
                 self.assertGreater(peak, 0.9 * real_peak(model, torch.rand(32, 24, 16), trains))
 
     def test_autocast_by_option_and_in_the_trace(self) -> None:
