@@ -2,7 +2,6 @@
 
 import contextlib
 import http.client
-import io
 import mmap
 import os
 import time
@@ -14,6 +13,7 @@ from .errors import Unavailable
 
 _TIMEOUT_SECONDS = 120
 _PAUSE_SECONDS = 0.25
+_PIECE_BYTES = 1 << 20  # the timeout is for each piece, so a slow upload that goes on may take any time
 
 
 def post(url: str, body: bytes | Path, options: Sequence[tuple[str, str]]) -> tuple[int, bytes]:
@@ -22,25 +22,32 @@ def post(url: str, body: bytes | Path, options: Sequence[tuple[str, str]]) -> tu
     if address.scheme not in ("http", "https") or not address.hostname:
         raise Unavailable(f"{url!r} is no daemon's URL; write one like http://127.0.0.1:8080")
     deadline = time.monotonic() + float(os.environ.get("SHAPED_WAIT", 30))
+    contents = memoryview(body if isinstance(body, bytes) else _mapped(body))
     while True:
-        with contextlib.nullcontext(body) if isinstance(body, bytes) else body.open("rb") as opened:
-            try:
-                status, reply = _exchange(address, opened, options)
-                if status != http.HTTPStatus.SERVICE_UNAVAILABLE:
-                    return status, reply
-                trouble = "it is busy"
-            except (OSError, http.client.HTTPException) as error:
-                trouble = str(error)
+        try:
+            status, reply = _exchange(address, contents, options)
+            if status != http.HTTPStatus.SERVICE_UNAVAILABLE:
+                return status, reply
+            trouble = "it is busy"
+        except (OSError, http.client.HTTPException) as error:
+            trouble = str(error)
         if time.monotonic() + _PAUSE_SECONDS > deadline:
             raise Unavailable(f"no answer from {url}: {trouble}")
         time.sleep(_PAUSE_SECONDS)
 
 
+def _mapped(path: Path) -> mmap.mmap | bytes:
+    """On loopback, a mapping takes a third less time to send than sendfile does. It goes with its last view."""
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        return mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) if size else b""
+
+
 def _exchange(
-    address: urllib.parse.SplitResult, body: bytes | io.BufferedReader, options: Sequence[tuple[str, str]]
+    address: urllib.parse.SplitResult, body: memoryview, options: Sequence[tuple[str, str]]
 ) -> tuple[int, bytes]:
-    size = len(body) if isinstance(body, bytes) else os.fstat(body.fileno()).st_size
-    headers = {"Content-Length": str(size)}
+    pieces = (body[start : start + _PIECE_BYTES] for start in range(0, len(body), _PIECE_BYTES))
+    headers = {"Content-Length": str(len(body))}
     if token := os.environ.get("SHAPED_TOKEN"):
         headers["Authorization"] = f"Bearer {token}"
     connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
@@ -48,10 +55,6 @@ def _exchange(
     with contextlib.closing(connect(address.netloc, timeout=_TIMEOUT_SECONDS)) as connection:
         # A daemon that refuses a request answers before it has read the body.
         with contextlib.suppress(BrokenPipeError, ConnectionResetError):
-            connection.request("POST", target, body if isinstance(body, bytes) else None, headers)
-            if size and not isinstance(body, bytes):
-                # On loopback this takes a third less time than sendfile.
-                with mmap.mmap(body.fileno(), size, access=mmap.ACCESS_READ) as mapping:
-                    connection.sock.sendall(mapping)
+            connection.request("POST", target, pieces, headers)
         response = connection.getresponse()
         return response.status, response.read()

@@ -2,6 +2,8 @@
 
 import json
 import os
+import socket
+import ssl
 import subprocess
 import sys
 import unittest
@@ -71,6 +73,33 @@ class InferTest(unittest.TestCase):
         self.assertEqual(shaped.infer(small, include="cost"), shaped.infer(whole, include="cost"))
         with running() as daemon:
             self.assertEqual(shaped.weightless(whole, url=daemon.url), small)
+
+    def test_each_piece_of_an_upload_has_its_own_timeout(self) -> None:
+        whole = UNET.read_bytes() + field(7, weight(b"unused", field(9, bytes(3 << 20))))
+        sizes = []
+
+        def measured(connection: socket.socket, data: bytes) -> None:
+            sizes.append(len(data))
+            socket.SocketType.sendall(connection, data)
+
+        with running() as daemon, mock.patch("socket.socket.sendall", measured):
+            self.assertEqual(shaped.infer(whole, url=daemon.url), shaped.infer(whole))
+        self.assertEqual(max(sizes), 1 << 20)
+
+    def test_an_upload_that_breaks_off_is_no_answer(self) -> None:
+        def break_off(connection: socket.socket, data: bytes) -> None:
+            # As TLS does, it fails while it holds a view of what it was sending.
+            view = memoryview(data)
+            if bytes(view[:4]) != b"POST":
+                raise ssl.SSLEOFError
+
+        with (
+            running() as daemon,
+            mock.patch.dict(os.environ, SHAPED_WAIT="0"),
+            mock.patch("socket.socket.sendall", break_off),
+            self.assertRaises(shaped.Unavailable),
+        ):
+            shaped.infer(UNET, url=daemon.url)
 
     def test_a_sidecar_that_is_away(self) -> None:
         with mock.patch.dict(os.environ, SHAPED_WAIT="0"), self.assertRaises(shaped.Unavailable):
